@@ -1,0 +1,195 @@
+//! The flags that describe a job, or override a job file.
+
+use std::{path::PathBuf, sync::Arc};
+
+use clap::Args;
+
+use crate::{
+    Error, Result,
+    engine::{RunOptions, Savepoint},
+    job::{Assignment, Owner, Target},
+    operator::Registry,
+    settings::Place,
+};
+
+/// Values stay text here, and are read by the same code as a job file's.
+#[derive(Args)]
+pub(super) struct JobArgs {
+    /// The key column, or several with commas. A dotted path reaches into JSON
+    #[arg(long, value_name = "COL", help_heading = "Data")]
+    key: Option<String>,
+    /// The column of event times
+    #[arg(long, value_name = "COL", help_heading = "Data")]
+    time: Option<String>,
+    /// The column that says when the job received a row, which drives the TTL clock [default: --time]
+    #[arg(long, value_name = "COL", help_heading = "Data")]
+    arrival: Option<String>,
+    /// Replay in clock order, or as the file has it [default: time]
+    #[arg(long, value_name = "time|file", help_heading = "Data")]
+    order: Option<String>,
+    /// day-first, month-first, s, ms, us, ns, or a pattern such as "%d/%m/%Y %H:%M"
+    #[arg(long, value_name = "FORMAT", help_heading = "Data")]
+    time_format: Option<String>,
+    /// The zone of times that have none, such as Europe/Paris [default: UTC]
+    #[arg(long, allow_hyphen_values = true, help_heading = "Data")]
+    zone: Option<String>,
+    /// Values that mean none, such as NA
+    #[arg(long, value_name = "TEXT[,TEXT]", allow_hyphen_values = true, help_heading = "Data")]
+    missing: Option<String>,
+    /// The file's encoding, if it is not UTF-8 and has no byte-order mark
+    #[arg(long, help_heading = "Data")]
+    encoding: Option<String>,
+    /// The CSV separator, if it is not found by itself
+    #[arg(long, value_name = "CHAR", help_heading = "Data")]
+    separator: Option<String>,
+    /// The first row is data. Name columns by number, from 1
+    #[arg(long, help_heading = "Data")]
+    no_header: bool,
+    /// How far the watermark trails the greatest event time
+    #[arg(long, value_name = "DURATION", help_heading = "Data")]
+    out_of_orderness: Option<String>,
+
+    /// dedup, latest, recent, collect, count, sum, mean, distinct, window, session or top [default: dedup]
+    #[arg(long, value_name = "TYPE", help_heading = "Job")]
+    operator: Option<String>,
+    /// The column that the operator works on
+    #[arg(long, value_name = "COL", help_heading = "Job")]
+    value: Option<String>,
+    /// How long the business needs a write remembered. Losing older ones is accepted, not wrong
+    #[arg(long, value_name = "DURATION", help_heading = "Job")]
+    lookback: Option<String>,
+    /// Subtasks for each operator
+    #[arg(long, value_name = "N", help_heading = "Job")]
+    parallelism: Option<String>,
+    /// Work through the input at this rate, such as 5000/s, whatever its own times are
+    #[arg(long, value_name = "RATE", help_heading = "Job")]
+    backfill: Option<String>,
+    /// Let this much time pass after the last event
+    #[arg(long, value_name = "DURATION", help_heading = "Job")]
+    idle: Option<String>,
+    /// Run no twin, and so count no wrong results
+    #[arg(long, help_heading = "Job")]
+    no_twin: bool,
+
+    /// The TTL of every state, such as 30d, or off [default: off]
+    #[arg(long, value_name = "DURATION", allow_hyphen_values = true, help_heading = "TTL")]
+    ttl: Option<String>,
+    /// OnCreateAndWrite, OnReadAndWrite or Disabled
+    #[arg(long, value_name = "TYPE", help_heading = "TTL")]
+    update: Option<String>,
+    /// NeverReturnExpired or ReturnExpiredIfNotCleanedUp
+    #[arg(long, help_heading = "TTL")]
+    visibility: Option<String>,
+    /// iot, trading, risk-control, dashboard, order-dedup, fingerprint or attribution
+    #[arg(long, help_heading = "TTL")]
+    preset: Option<String>,
+    /// Any state setting, for all states or one: cleanup_size=10, cart/items.ttl=2h
+    #[arg(long, value_name = "[STATE.]NAME=VALUE", help_heading = "TTL")]
+    set: Vec<String>,
+
+    /// Where state lives [default: rocksdb]
+    #[arg(long, value_name = "heap|rocksdb", help_heading = "Backend")]
+    backend: Option<String>,
+    /// The Flink release to follow, from 1.20 to 2.3 [default: 2.3]
+    #[arg(long, value_name = "VERSION", help_heading = "Backend")]
+    flink: Option<String>,
+    /// The checkpoint interval [default: the input's span / 200]
+    #[arg(long, value_name = "INTERVAL|off", help_heading = "Backend")]
+    checkpoint: Option<String>,
+    /// Take incremental checkpoints
+    #[arg(long, help_heading = "Backend")]
+    incremental: bool,
+    /// Bytes a second to checkpoint storage, for estimates of duration [default: 100mb]
+    #[arg(long, value_name = "SIZE", help_heading = "Backend")]
+    bandwidth: Option<String>,
+    /// A Flink option, such as state.backend.rocksdb.writebuffer.size=4mb
+    #[arg(short = 'D', value_name = "OPTION=VALUE", help_heading = "Backend")]
+    options: Vec<String>,
+    /// Start from a savepoint that `run --savepoint` wrote
+    #[arg(long, value_name = "FILE", help_heading = "Backend")]
+    from_savepoint: Option<PathBuf>,
+    /// Leave behind the state of operators that the job no longer has
+    #[arg(long, help_heading = "Backend")]
+    allow_non_restored_state: bool,
+}
+
+/// The flags that were given, each under its key in a job file.
+fn given(flags: &[(&'static str, &str, Option<&str>)]) -> Vec<(&'static str, String, Place)> {
+    flags.iter().filter_map(|(key, flag, text)| Some((*key, (*text)?.to_owned(), Place::named(flag)))).collect()
+}
+
+fn pair<'a>(flag: &str, text: &'a str, example: &str) -> Result<(&'a str, &'a str)> {
+    let pair = text.split_once('=').or_else(|| text.split_once(": ")).map(|(name, value)| (name.trim(), value.trim()));
+    pair.ok_or_else(|| Error::at(flag, format!("\"{text}\" has no value; write it as {flag} {example}")))
+}
+
+impl JobArgs {
+    pub fn target(&self, name: &str, registry: &Registry) -> Result<Target> {
+        let mut target = Target::named(name)?;
+        target.registry = registry.clone();
+        target.source_flags = given(&[
+            ("time", "--time", self.time.as_deref()),
+            ("arrival", "--arrival", self.arrival.as_deref()),
+            ("order", "--order", self.order.as_deref()),
+            ("time_format", "--time-format", self.time_format.as_deref()),
+            ("zone", "--zone", self.zone.as_deref()),
+            ("missing", "--missing", self.missing.as_deref()),
+            ("encoding", "--encoding", self.encoding.as_deref()),
+            ("separator", "--separator", self.separator.as_deref()),
+            ("header", "--no-header", self.no_header.then_some("false")),
+            ("out_of_orderness", "--out-of-orderness", self.out_of_orderness.as_deref()),
+        ]);
+        target.operator_flags = given(&[
+            ("type", "--operator", self.operator.as_deref()),
+            ("key", "--key", self.key.as_deref()),
+            ("value", "--value", self.value.as_deref()),
+            ("lookback", "--lookback", self.lookback.as_deref()),
+        ]);
+        target.job_flags = given(&[
+            ("parallelism", "--parallelism", self.parallelism.as_deref()),
+            ("backfill", "--backfill", self.backfill.as_deref()),
+            ("idle", "--idle", self.idle.as_deref()),
+            ("allow_non_restored_state", "--allow-non-restored-state", self.allow_non_restored_state.then_some("true")),
+        ]);
+        target.tuning_flags = self.tuning()?;
+        Ok(target)
+    }
+
+    /// The more particular a flag is, the later it applies.
+    fn tuning(&self) -> Result<Vec<Assignment>> {
+        let mut flags = Vec::new();
+        let mut assign = |owner: Owner, name: &str, text: &str, place: Place| {
+            flags.push(Assignment { owner, name: name.into(), text: text.into(), place })
+        };
+        for option in &self.options {
+            let (name, text) = pair("-D", option, "state.backend.rocksdb.writebuffer.size=4mb")?;
+            assign(Owner::Option, name, text, Place::named("-D"));
+        }
+        let backend = given(&[
+            ("type", "--backend", self.backend.as_deref()),
+            ("flink", "--flink", self.flink.as_deref()),
+            ("checkpoint", "--checkpoint", self.checkpoint.as_deref()),
+            ("incremental", "--incremental", self.incremental.then_some("true")),
+            ("bandwidth", "--bandwidth", self.bandwidth.as_deref()),
+        ]);
+        backend.into_iter().for_each(|(name, text, place)| assign(Owner::Backend, name, &text, place));
+        let states = given(&[
+            ("preset", "--preset", self.preset.as_deref()),
+            ("ttl", "--ttl", self.ttl.as_deref()),
+            ("update", "--update", self.update.as_deref()),
+            ("visibility", "--visibility", self.visibility.as_deref()),
+        ]);
+        states.into_iter().for_each(|(name, text, place)| assign(Owner::States(None), name, &text, place));
+        for setting in &self.set {
+            let (path, text) = pair("--set", setting, "cart/items.ttl=2h")?;
+            let (state, name) = path.rsplit_once('.').map_or((None, path), |(state, name)| (Some(state.into()), name));
+            assign(Owner::States(state), name, text, Place::named("--set"));
+        }
+        Ok(flags)
+    }
+
+    pub fn run_options(&self) -> Result<RunOptions> {
+        let savepoint = self.from_savepoint.as_deref().map(Savepoint::read).transpose()?.map(Arc::new);
+        Ok(RunOptions { has_twin: !self.no_twin, savepoint })
+    }
+}

@@ -1,0 +1,91 @@
+//! The command line: a file for each command.
+
+mod job_args;
+mod output;
+mod run;
+mod samples;
+mod script;
+mod workbench;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::{
+    Result,
+    operator::{Build, Registry},
+    units::plain_text,
+};
+
+const EXAMPLES: &str = "\
+Examples:
+  shelflife                       choose a sample job
+  shelflife orders.csv --key customer_id --time time --ttl 30d
+  shelflife run job.toml --format json
+
+shelflife runs a model beside your Flink job. It never changes the job itself.
+Exit status: 0 done, 1 a check failed, 2 bad usage or input.";
+
+/// A workbench for tuning state TTL as Apache Flink defines it.
+#[derive(Parser)]
+#[command(name = "shelflife", version, after_help = EXAMPLES, args_conflicts_with_subcommands = true, max_term_width = 100)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    workbench: workbench::Arguments,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run a job without a screen, and print a summary
+    Run(run::Arguments),
+    /// Run a state script, and print each line with its result
+    Script(script::Arguments),
+    /// List the sample jobs, or print one
+    Samples(samples::Arguments),
+}
+
+/// The `shelflife` program, to which a binary of your own can add operator types.
+///
+/// ```no_run
+/// fn main() -> std::process::ExitCode {
+///     shelflife::Cli::new().run()
+/// }
+/// ```
+#[derive(Default)]
+pub struct Cli {
+    registry: Registry,
+}
+
+impl Cli {
+    /// The program with its built-in operators.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds an operator type that job files and `--operator` can name.
+    #[must_use]
+    pub fn with_operator(mut self, type_name: &'static str, build: Build) -> Self {
+        self.registry.0.push((type_name, build));
+        self
+    }
+
+    /// Reads the process's arguments and does what they say.
+    pub fn run(self) -> ExitCode {
+        self.dispatch(Arguments::parse()).unwrap_or_else(|error| {
+            let lines: Vec<_> = error.to_string().lines().map(|line| plain_text(line).into_owned()).collect();
+            output::tell(&format!("error: {}", lines.join("\n")));
+            ExitCode::from(2)
+        })
+    }
+
+    fn dispatch(self, arguments: Arguments) -> Result<ExitCode> {
+        match arguments.command {
+            None => arguments.workbench.execute(&self.registry),
+            Some(Command::Run(arguments)) => arguments.execute(&self.registry),
+            Some(Command::Script(arguments)) => arguments.execute(),
+            Some(Command::Samples(arguments)) => arguments.execute(),
+        }
+    }
+}

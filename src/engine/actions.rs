@@ -1,0 +1,183 @@
+//! What can be done to a run between two events, by a viewer or by the schedule.
+
+use super::Run;
+use crate::{
+    Error, Result,
+    job::{JobState, Knob},
+    model::{Action, Event, Happening, Tuning, Value},
+    operator::Upstream,
+    source::Record,
+    state::backend::{BackendKind, Restore},
+    units::{Size, Span, counted, grouped},
+};
+
+impl Run {
+    /// Returns what it did, which is also logged. A refusal changes nothing.
+    pub fn act(&mut self, action: &Action) -> Result<String> {
+        self.sync_clocks();
+        let before = self.footprint();
+        let (mark, text) = match action {
+            Action::Retune(tuning) => {
+                self.check_redeploy(Restore::Checkpoint, tuning)?;
+                let changes = self.job.describe_changes(&self.tuning, tuning);
+                let changed = Knob::changed(&self.tuning, tuning);
+                self.redeploy(Restore::Checkpoint, tuning)?;
+                self.scheduled_changes.retain(|(knob, _)| !changed.contains(knob));
+                (Some(changes.clone()), changes)
+            }
+            Action::Flush | Action::Compact => {
+                let backends = self.stages.iter_mut().flat_map(|stage| &mut stage.stored_mut().backends);
+                if self.tuning.backend.config.kind == BackendKind::Heap {
+                    return Err(Error::new("the heap backend has nothing to flush or compact"));
+                }
+                let name = if *action == Action::Flush { "flush" } else { "compaction" };
+                backends.into_iter().try_for_each(|backend| {
+                    if *action == Action::Flush { backend.flush() } else { backend.compact() }
+                })?;
+                (
+                    (*action == Action::Compact).then(|| name.into()),
+                    format!("forced {name}: {}", self.freed_since(before)),
+                )
+            }
+            Action::Checkpoint => {
+                self.checkpoint()?;
+                let full = self.checkpoints.taken.back().map_or(0, |checkpoint| checkpoint.full_bytes);
+                (None, format!("checkpoint of {}: {}", Size(full), self.freed_since(before)))
+            }
+            Action::Savepoint => {
+                let bytes = self.savepoint_bytes();
+                self.redeploy(Restore::Savepoint, &self.tuning.clone())?;
+                (
+                    Some("savepoint".into()),
+                    format!("restored a savepoint of {}: {}", Size(bytes), self.freed_since(before)),
+                )
+            }
+            Action::Outage { length, catch_up } => {
+                self.recorder.mark(self.now, format!("outage of {length}"));
+                self.checkpoint()?;
+                self.move_clock(self.now.saturating_add(length.ms()));
+                self.sync_clocks();
+                self.stages
+                    .iter_mut()
+                    .try_for_each(|stage| stage.restore(&self.job, Restore::Checkpoint, &self.tuning))?;
+                self.arrivals.catch_up(self.now, *catch_up);
+                let expired = self.footprint().1.saturating_sub(before.1);
+                (None, format!("restored after an outage of {length}, in which {} expired", counted(expired, "entry")))
+            }
+            Action::Idle(span) => {
+                self.idle(*span);
+                (None, format!("no events for {}", span.rough()))
+            }
+            Action::Flow { source, rate, keys } => {
+                let generator = self.arrivals.feed_mut(*source).and_then(|feed| Some((feed.flow()?, feed)));
+                let (usual, feed) =
+                    generator.ok_or_else(|| Error::new("only a generator's rate and keys can be changed"))?;
+                let (rate, keys) = (rate.unwrap_or(usual.0), keys.unwrap_or(usual.1));
+                feed.set_flow(rate, keys);
+                (
+                    Some(format!("rate {rate}")),
+                    format!("{}: {rate} over {}", self.job.sources[*source].name, counted(keys, "key")),
+                )
+            }
+            Action::Inject { source, fields } => (None, self.inject(*source, fields)?),
+        };
+        self.collect_disk_events();
+        mark.into_iter().for_each(|label| self.recorder.mark(self.now, label));
+        self.recorder.log(self.now, Happening::Note(text.clone()));
+        Ok(text)
+    }
+
+    pub(super) fn check_redeploy(&self, from: Restore, tuning: &Tuning) -> Result<()> {
+        if tuning.states.len() != self.job.states.len() {
+            return Err(Error::new("these settings are for another job"));
+        }
+        self.stages.iter().try_for_each(|stage| stage.check_restore(&self.job, from, tuning))
+    }
+
+    fn redeploy(&mut self, from: Restore, tuning: &Tuning) -> Result<()> {
+        self.check_redeploy(from, tuning)?;
+        self.stages.iter_mut().try_for_each(|stage| stage.restore(&self.job, from, tuning))?;
+        self.checkpoints.redeploy(&tuning.backend, self.inputs.span);
+        self.tuning = tuning.clone();
+        Ok(())
+    }
+
+    /// Stored bytes, and expired entries.
+    fn footprint(&self) -> (u64, u64) {
+        let of_state = |state: &JobState| {
+            let lane = self.stages[state.operator].stored();
+            (lane.stored_bytes(state.index), lane.sum(state.index, |store| store.expired()).entries)
+        };
+        self.job.states.iter().map(of_state).fold((0, 0), |sum, state| (sum.0 + state.0, sum.1 + state.1))
+    }
+
+    fn freed_since(&self, (bytes, expired): (u64, u64)) -> String {
+        let now = self.footprint();
+        format!("{} expired gone, stored {} → {}", grouped(expired.saturating_sub(now.1)), Size(bytes), Size(now.0))
+    }
+
+    fn inject(&mut self, source: usize, texts: &[String]) -> Result<String> {
+        let schema = self
+            .job
+            .schemas
+            .get(source)
+            .filter(|_| source < self.job.sources.len())
+            .ok_or_else(|| Error::new("there is no such source"))?;
+        let mut event =
+            Event { time: self.now, fields: vec![Value::Null; schema.slots.len()].into(), ..Event::default() };
+        for ((_, column), text) in
+            schema.named_slots().into_iter().zip(texts).filter(|(_, text)| !text.trim().is_empty())
+        {
+            event.fields[column.0] = text.trim().into();
+        }
+        let ports = self.job.operators.iter().flat_map(|operator| &operator.declared.ports);
+        let mut readers = ports.filter(|port| port.stream.from == Upstream::Source(source));
+        if let Some(lack) = readers.find_map(|port| port.needs.lack(&event)) {
+            return Err(Error::new(format!("the event has {}", lack.reason(schema))));
+        }
+        self.flow(Some((source, &Record { arrival: self.now, line: 0, event })))?;
+        let results = self.stages.iter().map(|stage| {
+            format!(
+                "{}: {}",
+                self.job.operators[stage.index].uid,
+                self.describe(stage.index, &stage.acting.outbox.results)
+            )
+        });
+        Ok(format!("typed event gave {}", results.collect::<Vec<_>>().join("; ")))
+    }
+
+    fn with_changes_to(&self, tuning: &Tuning) -> Vec<(Knob, String)> {
+        let is_new = |knob: &Knob| self.scheduled_changes.iter().all(|(known, _)| known != knob);
+        let added =
+            Knob::changed(&self.tuning, tuning).into_iter().filter(is_new).map(|knob| (knob, knob.get(&self.tuning)));
+        self.scheduled_changes.iter().cloned().chain(added).collect()
+    }
+
+    /// Records a TTL that a control stream has put into effect. A state without a TTL takes none.
+    pub(super) fn note_sent_ttl(&mut self, state: usize, ttl: Span) {
+        let mut tuning = self.tuning.clone();
+        tuning.states[state].ttl = tuning.states[state].ttl_in_effect().and(Some(ttl)).or(tuning.states[state].ttl);
+        if tuning != self.tuning {
+            let label = format!("{} by broadcast", self.job.describe_changes(&self.tuning, &tuning));
+            self.recorder.log(self.now, Happening::Note(label.clone()));
+            self.recorder.mark(self.now, label);
+            self.scheduled_changes = self.with_changes_to(&tuning);
+            self.tuning = tuning;
+        }
+    }
+
+    /// Carries out the schedule's next entry.
+    pub(super) fn follow_schedule(&mut self) -> Result<()> {
+        let job = self.job.clone();
+        let Some(entry) = self.schedule.pop_front().map(|(_, index)| &job.schedule[index]) else { return Ok(()) };
+        let mut tuning = self.tuning.clone();
+        entry.settings.iter().try_for_each(|setting| job.assign(&mut tuning, setting).map(drop))?;
+        if let (Some(setting), true) = (entry.settings.first(), tuning != self.tuning) {
+            let changes = self.with_changes_to(&tuning);
+            self.act(&Action::Retune(Box::new(tuning))).map_err(|error| Error::at(&setting.place, error))?;
+            self.scheduled_changes = changes;
+        }
+        entry.note.iter().for_each(|note| self.recorder.log(self.now, Happening::Note(note.clone())));
+        entry.actions.iter().try_for_each(|action| self.act(action).map(drop))
+    }
+}

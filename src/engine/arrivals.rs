@@ -1,0 +1,159 @@
+//! The sources merged into one stream, and when the job gets to each event.
+//!
+//! That is usually when the event arrives. In a backfill it is whenever the job's own speed allows,
+//! and after an outage it is no sooner than the job has worked off the backlog before it.
+
+use serde::{Deserialize, Serialize};
+
+use super::Inputs;
+use crate::{
+    Result,
+    job::Job,
+    source::{Feed, Record},
+    units::{Millis, Rate, Span},
+};
+
+/// How far a source has been played.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub(super) struct Position {
+    pub taken: u64,
+    /// The arrival and line of the source's first record, by which the same stream is known again.
+    pub first: (Millis, u64),
+}
+
+struct Head {
+    feed: Box<dyn Feed>,
+    next: Record,
+    is_done: bool,
+    is_preloaded: bool,
+    position: Position,
+    out_of_orderness: Span,
+    watermark: Millis,
+}
+
+/// Events that are taken at a fixed rate, from some moment on.
+#[derive(Clone, Copy)]
+struct Throughput {
+    from: Millis,
+    rate: Rate,
+    taken: u64,
+}
+
+impl Throughput {
+    fn next(self) -> Millis {
+        self.from.saturating_add((self.taken as f64 / self.rate.per_ms) as i64)
+    }
+}
+
+pub(super) struct Arrivals {
+    heads: Vec<Head>,
+    start: Millis,
+    /// Idle time that has been let pass, by which all later events are put off.
+    pub delay: Span,
+    backfill: Option<Throughput>,
+    catching_up: Option<Throughput>,
+}
+
+impl Head {
+    fn advance(&mut self, start: Millis) -> Result<()> {
+        self.is_done = !self.feed.next(&mut self.next)?;
+        if self.is_preloaded {
+            (self.next.arrival, self.next.event.time) = (start, start);
+        }
+        Ok(())
+    }
+
+    fn pass(&mut self, event_time: Millis) {
+        self.watermark = self.watermark.max(event_time.saturating_sub(self.out_of_orderness.ms()).saturating_sub(1));
+    }
+}
+
+impl Arrivals {
+    pub fn new(job: &Job, inputs: &Inputs) -> Result<Self> {
+        let mut heads = Vec::new();
+        for (source, loaded) in job.sources.iter().zip(&inputs.sources) {
+            let mut head = Head {
+                feed: loaded.feed(),
+                next: Record::default(),
+                is_done: false,
+                is_preloaded: source.is_preloaded,
+                position: Position::default(),
+                out_of_orderness: source.out_of_orderness,
+                watermark: Millis::MIN + 1,
+            };
+            head.advance(inputs.start)?;
+            head.position.first = (head.next.arrival, head.next.line);
+            head.pass(head.next.event.time);
+            heads.push(head);
+        }
+        let backfill = job.backfill.map(|rate| Throughput { from: inputs.start, rate, taken: 0 });
+        Ok(Self { heads, start: inputs.start, delay: Span::ZERO, backfill, catching_up: None })
+    }
+
+    /// The next event's source, and when the job gets to it. Ties go to the source listed first.
+    #[inline]
+    pub fn peek(&self) -> Option<(usize, Millis)> {
+        let waiting = self.heads.iter().enumerate().filter(|(_, head)| !head.is_done);
+        let (source, head) = waiting.min_by_key(|(_, head)| (!head.is_preloaded, head.next.arrival))?;
+        let time = self.backfill.map_or(head.next.arrival, Throughput::next).saturating_add(self.delay.ms());
+        Some((source, self.catching_up.map_or(time, |backlog| time.max(backlog.next()))))
+    }
+
+    /// Moves the next record of a source into `record`.
+    #[inline]
+    pub fn take(&mut self, source: usize, record: &mut Record) -> Result<()> {
+        let head = &mut self.heads[source];
+        std::mem::swap(record, &mut head.next);
+        head.position.taken += 1;
+        if let (Some(backfill), false) = (&mut self.backfill, head.is_preloaded) {
+            backfill.taken += 1;
+        }
+        let arrival = record.arrival.saturating_add(self.delay.ms());
+        self.catching_up = self
+            .catching_up
+            .filter(|backlog| backlog.next() >= arrival)
+            .map(|backlog| Throughput { taken: backlog.taken + 1, ..backlog });
+        head.advance(self.start)
+    }
+
+    /// A source's watermark follows each of its events.
+    #[inline]
+    pub fn pass(&mut self, source: usize, event_time: Millis) {
+        self.heads[source].pass(event_time);
+    }
+
+    /// The slowest of some sources. One that has ended holds no other back.
+    #[inline]
+    pub fn watermark(&self, sources: &[usize]) -> Millis {
+        let heads = || sources.iter().map(|source| &self.heads[*source]);
+        let running = heads().filter(|head| !head.is_done).map(|head| head.watermark).min();
+        running.or_else(|| heads().map(|head| head.watermark).max()).unwrap_or(Millis::MIN + 1)
+    }
+
+    pub fn catch_up(&mut self, from: Millis, rate: Option<Rate>) {
+        self.catching_up = rate.map(|rate| Throughput { from, rate, taken: 0 });
+    }
+
+    pub fn feed(&self, source: usize) -> &dyn Feed {
+        self.heads[source].feed.as_ref()
+    }
+
+    pub fn feed_mut(&mut self, source: usize) -> Option<&mut Box<dyn Feed>> {
+        self.heads.get_mut(source).map(|head| &mut head.feed)
+    }
+
+    pub fn position(&self, source: usize) -> Position {
+        self.heads[source].position
+    }
+
+    /// Skips what an earlier run took, if this is the stream that it took it from.
+    pub fn resume(&mut self, source: usize, position: Position) -> Result<bool> {
+        let is_same = self.heads[source].position.first == position.first;
+        let mut record = Record::default();
+        while is_same && !self.heads[source].is_done && self.heads[source].position.taken < position.taken {
+            self.take(source, &mut record)?;
+            self.pass(source, record.event.time);
+        }
+        Ok(is_same)
+    }
+}

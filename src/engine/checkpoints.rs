@@ -1,0 +1,96 @@
+//! When checkpoints are due, and what they upload and hold.
+
+use std::collections::{HashMap, VecDeque};
+
+use super::stage::Stage;
+use crate::{
+    Result,
+    model::{BackendTuning, CheckpointSummary, Interval},
+    units::{Millis, Span},
+};
+
+/// Older ones are forgotten, so that memory does not grow with a run's length.
+const KEPT: usize = 200_000;
+const AUTO_PER_SPAN: i64 = 200;
+
+/// The files of one checkpoint, by a name that is unique over the run, and its own bytes.
+struct Stored {
+    files: HashMap<(u64, usize, u64), u64>,
+    private_bytes: u64,
+}
+
+pub(super) struct Checkpoints {
+    pub interval: Option<Span>,
+    last_at: Option<Millis>,
+    pub taken: VecDeque<CheckpointSummary>,
+    retained: VecDeque<Stored>,
+    /// Files are shared only within one generation.
+    generation: u64,
+}
+
+impl Checkpoints {
+    pub fn new(tuning: &BackendTuning, span: Span) -> Self {
+        let mut checkpoints =
+            Self { interval: None, last_at: None, taken: VecDeque::new(), retained: VecDeque::new(), generation: 0 };
+        checkpoints.redeploy(tuning, span);
+        checkpoints
+    }
+
+    /// Flink does not claim the snapshot that a job starts from, so its first checkpoint is a full one.
+    pub fn redeploy(&mut self, tuning: &BackendTuning, span: Span) {
+        self.generation += 1;
+        self.interval = match tuning.checkpoint {
+            Interval::Auto => Some(Span::millis((span.ms() / AUTO_PER_SPAN).max(1))),
+            Interval::Every(interval) => Some(interval),
+            Interval::Off => None,
+        };
+    }
+
+    #[inline]
+    pub fn is_due(&self, now: Millis) -> bool {
+        self.interval.is_some_and(|interval| self.last_at.is_none_or(|last| Span::between(last, now) >= interval))
+    }
+
+    pub fn take(&mut self, stages: &mut [Stage], tuning: &BackendTuning, now: Millis) -> Result<CheckpointSummary> {
+        self.last_at = Some(now);
+        self.generation += u64::from(!tuning.incremental);
+        let mut stored = Stored { files: HashMap::new(), private_bytes: 0 };
+        let (mut sst_bytes, mut database) = (0, 0);
+        for stage in stages {
+            stage.note_stored_peaks();
+            let lane = stage.stored_mut();
+            stored.private_bytes += lane.timers.bytes();
+            for backend in &mut lane.backends {
+                let checkpoint = backend.checkpoint()?;
+                stored.files.extend(
+                    checkpoint.files.into_iter().map(|(number, bytes)| ((self.generation, database, number), bytes)),
+                );
+                stored.private_bytes += checkpoint.private_bytes;
+                sst_bytes += (0..backend.stores().len())
+                    .flat_map(|state| backend.files(state))
+                    .map(|file| file.bytes)
+                    .sum::<u64>();
+                database += 1;
+            }
+        }
+        let is_new = |name| self.retained.back().is_none_or(|last| !last.files.contains_key(name));
+        let uploaded_bytes = stored.private_bytes
+            + stored.files.iter().filter(|(name, _)| is_new(*name)).map(|(_, bytes)| bytes).sum::<u64>();
+        let full_bytes = stored.private_bytes + stored.files.values().sum::<u64>();
+        self.retained.push_back(stored);
+        self.retained.drain(..self.retained.len().saturating_sub(tuning.retained as usize));
+        let shared: HashMap<_, _> = self.retained.iter().flat_map(|stored| &stored.files).collect();
+        let summary = CheckpointSummary {
+            time_ms: now,
+            sst_bytes,
+            full_bytes,
+            uploaded_bytes,
+            retained_bytes: shared.into_values().chain(self.retained.iter().map(|stored| &stored.private_bytes)).sum(),
+            estimated_duration_ms: tuning.transfer_time(uploaded_bytes),
+            estimated_recovery_ms: tuning.transfer_time(full_bytes),
+        };
+        self.taken.push_back(summary);
+        self.taken.drain(..self.taken.len().saturating_sub(KEPT));
+        Ok(summary)
+    }
+}

@@ -1,0 +1,88 @@
+//! Results against the twin's.
+//!
+//! A result that differs is wrong, unless a `lookback` accepts it. For that, each key remembers the
+//! newest write that it has lost. While that write is within the lookback of the current event, the
+//! business still needed it; once it is older, so is all that the key has lost.
+
+use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
+
+use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
+
+use crate::{
+    model::{Cause, Event},
+    state::{Backend, Key},
+    units::{Millis, Span},
+};
+
+const EXAMPLES_PER_CAUSE: usize = 40;
+
+/// Who is to blame for a difference. Kept only in a job that states a lookback.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub(super) struct Blame {
+    /// By key, the event time of the newest lost write.
+    lost: HashMap<Key, Millis>,
+    /// Keys that a wrong result from upstream has reached.
+    tainted: HashSet<Key>,
+}
+
+pub(super) struct Example {
+    pub time: Millis,
+    pub key: Key,
+    pub expected: SmallVec<[Event; 1]>,
+    pub actual: SmallVec<[Event; 1]>,
+}
+
+#[derive(Default)]
+pub(super) struct Judge {
+    pub wrong: u64,
+    pub accepted: u64,
+    pub at_stake: u64,
+    /// Each cause's count and latest examples.
+    pub causes: BTreeMap<Cause, (u64, VecDeque<Example>)>,
+    pub blame: Option<Blame>,
+}
+
+impl Blame {
+    pub fn collect_losses(&mut self, backend: &mut Backend) {
+        let layout = backend.layout();
+        for store in backend.stores_mut() {
+            for loss in store.books.losses.get_or_insert_default().drain(..) {
+                if let Some((key, _)) = layout.split_key(&loss.row_key) {
+                    self.lost
+                        .entry(key)
+                        .and_modify(|newest| *newest = loss.written.max(*newest))
+                        .or_insert(loss.written);
+                }
+            }
+        }
+    }
+
+    pub fn taint(&mut self, key: &Key) {
+        self.tainted.insert(key.clone());
+    }
+
+    fn accepts(&self, key: &Key, event_time: Millis, lookback: Option<Span>) -> bool {
+        let is_forgivable =
+            |written: &Millis| lookback.is_some_and(|lookback| Span::between(*written, event_time) >= lookback);
+        !self.tainted.contains(key) && self.lost.get(key).is_none_or(is_forgivable)
+    }
+}
+
+impl Judge {
+    /// Takes a result that differs from the twin's. True if it is wrong.
+    pub fn rule(&mut self, example: Example, event_time: Millis, lookback: Option<Span>, cause: Cause) -> bool {
+        if self.blame.as_ref().is_some_and(|blame| blame.accepts(&example.key, event_time, lookback)) {
+            self.accepted += 1;
+            return false;
+        }
+        self.wrong += 1;
+        let (count, examples) = self.causes.entry(cause).or_default();
+        *count += 1;
+        if examples.len() == EXAMPLES_PER_CAUSE {
+            examples.pop_front();
+        }
+        examples.push_back(example);
+        true
+    }
+}

@@ -1,0 +1,112 @@
+//! One operator on one set of state: the real one, or its twin's.
+
+use crate::{
+    Result,
+    job::{Job, JobState},
+    model::Event,
+    operator::{Blueprint, Context, Input, Outbox, Timer, Timers},
+    state::{
+        Backend, Key, KeyLayout, TtlConfig,
+        backend::{BackendConfig, SlotMemory},
+        store::{Amount, Store},
+    },
+    units::Millis,
+};
+
+/// What an operator is called for.
+#[derive(Clone, Copy)]
+pub(super) enum Call<'a> {
+    Event(Input, &'a Event),
+    Timer(Timer),
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Clocks {
+    pub now: Millis,
+    pub watermark: Millis,
+}
+
+pub(super) struct Lane {
+    /// One for each subtask.
+    pub backends: Vec<Backend>,
+    pub timers: Timers,
+    pub outbox: Outbox,
+}
+
+impl Lane {
+    /// `slots` has one for each subtask.
+    pub fn open(
+        job: &Job,
+        operator: usize,
+        config: &BackendConfig,
+        layout: KeyLayout,
+        slots: &[SlotMemory],
+        clocks: Clocks,
+        ttls: &[Option<TtlConfig>],
+    ) -> Result<Self> {
+        let states: &[JobState] = &job.states[job.states_of(operator)];
+        let open = |slot: &SlotMemory| {
+            let mut backend = Backend::open(config.clone(), layout, slot.clone(), clocks.now)?;
+            backend.advance_clocks(clocks.now, clocks.watermark);
+            states.iter().zip(ttls).try_for_each(|(state, ttl)| backend.add_state(state.spec.clone(), *ttl))?;
+            Ok(backend)
+        };
+        let outbox = Outbox { counts: vec![0; job.operators[operator].declared.counters.len()], ..Outbox::default() };
+        Ok(Self { backends: slots.iter().map(open).collect::<Result<_>>()?, timers: Timers::default(), outbox })
+    }
+
+    #[inline]
+    pub fn subtask_of(&self, key: &Key) -> usize {
+        let layout = self.backends[0].layout();
+        if self.backends.len() == 1 { 0 } else { layout.subtask_of(layout.group_of(key), self.backends.len()) }
+    }
+
+    #[inline]
+    pub fn advance(&mut self, clocks: Clocks) {
+        self.backends.iter_mut().for_each(|backend| backend.advance_clocks(clocks.now, clocks.watermark));
+    }
+
+    /// Runs the operator once, on one subtask. Its results are appended to the outbox.
+    #[inline]
+    pub fn call(&mut self, blueprint: &Blueprint, subtask: usize, key: &Key, call: Call, clocks: Clocks) -> Result<()> {
+        let (input, time) = match call {
+            Call::Event(input, event) => (input, event.time()),
+            Call::Timer(timer) => (Input(0), timer.time()),
+        };
+        let backend = &mut self.backends[subtask];
+        backend.advance_clocks(clocks.now, clocks.watermark);
+        backend.begin_event(key, time)?;
+        self.outbox.cause = None;
+        let (timers, outbox, sends_update_before) = (&mut self.timers, &mut self.outbox, blueprint.sends_update_before);
+        let context = &mut Context {
+            backend,
+            timers,
+            outbox,
+            key,
+            input,
+            time,
+            watermark: clocks.watermark,
+            sends_update_before,
+        };
+        match call {
+            Call::Event(_, event) => blueprint.operator.on_event(event, context)?,
+            Call::Timer(timer) => blueprint.operator.on_timer(timer, context)?,
+        }
+        Ok(backend.end_event()?)
+    }
+
+    /// One state's store in each subtask.
+    #[inline]
+    pub fn stores(&self, state: usize) -> impl Iterator<Item = &Store> {
+        self.backends.iter().map(move |backend| &backend.stores()[state])
+    }
+
+    #[inline]
+    pub fn sum(&self, state: usize, amount: impl Fn(&Store) -> Amount) -> Amount {
+        self.stores(state).map(amount).sum()
+    }
+
+    pub fn stored_bytes(&self, state: usize) -> u64 {
+        self.backends.iter().map(|backend| backend.stored_bytes(state)).sum()
+    }
+}

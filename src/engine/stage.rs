@@ -1,0 +1,353 @@
+//! One operator in a run: the real lane and its twin, called in step and compared.
+
+use compact_str::ToCompactString;
+
+use super::{
+    judge::{Blame, Example, Judge},
+    lane::{Call, Clocks, Lane},
+    tiers::{self, Tiers},
+};
+use crate::{
+    Result,
+    job::{Job, JobState, parse_ttl},
+    model::{Cause, Event, Tuning},
+    operator::{Blueprint, Input, Port, TimeDomain, Upstream, WaitingTimer},
+    state::{
+        Key, KeyLayout, KeyType, TtlConfig,
+        backend::{BackendConfig, BackendKind, DiskWork, Restore, SlotMemory},
+        store::{Amount, Store},
+    },
+    units::{Millis, Span},
+};
+
+/// Takes each result as it is given, with its operator's index and its key.
+pub(crate) type Sink = Box<dyn FnMut(usize, &Key, &Event) -> Result<()> + Send>;
+
+/// What a stage needs of the run around it, for one step.
+pub(super) struct Step<'a> {
+    pub job: &'a Job,
+    pub now: Millis,
+    pub sink: &'a mut Option<Sink>,
+}
+
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct Peaks {
+    pub live: Amount,
+    pub stored_bytes: u64,
+}
+
+pub(super) struct Stage {
+    pub index: usize,
+    /// The lane whose results count.
+    pub acting: Lane,
+    pub twin: Option<Lane>,
+    pub tiers: Option<Tiers>,
+    pub judge: Judge,
+    /// The sources whose watermarks this operator follows.
+    pub roots: Vec<usize>,
+    pub watermark: Millis,
+    pub events: u64,
+    pub emitted: u64,
+    /// Whether a result of the current step is wrong.
+    pub has_erred: bool,
+    /// By state.
+    pub peaks: Vec<Peaks>,
+    pub work: Vec<DiskWork>,
+    /// Scratch space: the real key, and the twin's if its input differs.
+    keys: [Key; 2],
+}
+
+/// Fills in an event's key.
+#[inline]
+pub(super) fn read_key(port: &Port, event: &Event, key: &mut Key) {
+    key.clear();
+    port.needs.key.iter().for_each(|column| event.get(*column).with_text(|text| key.push_text(text)));
+    port.bucket.into_iter().for_each(|bucket| key.push_text(&bucket.floor(event.time()).to_compact_string()));
+    if port.key_fields() == 0 {
+        key.push_text("");
+    }
+}
+
+fn has_lookback_upstream(job: &Job, operator: usize) -> bool {
+    let mut has = Vec::new();
+    for blueprint in &job.operators[..=operator] {
+        let inherits = |port: &Port| matches!(port.stream.from, Upstream::Operator(upstream) if has[upstream]);
+        let own = blueprint.lookback.is_some() || blueprint.declared.ports.iter().any(inherits);
+        has.push(own);
+    }
+    has[operator]
+}
+
+fn ttls(job: &Job, operator: usize, tuning: &Tuning) -> Vec<Option<TtlConfig>> {
+    tuning.states[job.states_of(operator)].iter().map(|state| state.config()).collect()
+}
+
+fn reaches(states: &[JobState], ttls: &[Option<TtlConfig>]) -> Vec<Option<TtlConfig>> {
+    states.iter().zip(ttls).map(|(state, ttl)| tiers::reach(state, *ttl)).collect()
+}
+
+impl Stage {
+    pub fn open(
+        job: &Job,
+        index: usize,
+        tuning: &Tuning,
+        has_twin: bool,
+        slots: &[SlotMemory],
+        clocks: Clocks,
+    ) -> Result<Self> {
+        let states = &job.states[job.states_of(index)];
+        let fields = job.operators[index].declared.ports.iter().map(Port::key_fields).max().unwrap_or(1);
+        let layout = KeyLayout { key_type: KeyType::Texts(fields as u8), groups: job.key_groups };
+        let open = |config: &BackendConfig, ttls: &[Option<TtlConfig>]| {
+            Lane::open(job, index, config, layout, slots, clocks, ttls)
+        };
+        let (heap, ttls) = (BackendConfig::of(BackendKind::Heap), ttls(job, index, tuning));
+
+        let real = open(&tuning.backend.config, &ttls)?;
+        let (mut acting, tiers) = match states.iter().any(|state| !state.tiers.is_empty()) {
+            true => (open(&heap, &reaches(states, &ttls))?, Some(Tiers::new(real, states))),
+            false => (real, None),
+        };
+        let mut blame = (has_twin && has_lookback_upstream(job, index)).then(Blame::default);
+        blame.iter_mut().for_each(|blame| acting.backends.iter_mut().for_each(|backend| blame.collect_losses(backend)));
+        Ok(Self {
+            index,
+            acting,
+            twin: has_twin.then(|| open(&heap, &vec![None; states.len()])).transpose()?,
+            tiers,
+            judge: Judge { blame, ..Judge::default() },
+            roots: job.roots_of(index),
+            watermark: clocks.watermark,
+            events: 0,
+            emitted: 0,
+            has_erred: false,
+            peaks: vec![Peaks::default(); states.len()],
+            work: vec![DiskWork::default(); states.len()],
+            keys: Default::default(),
+        })
+    }
+
+    /// The lane on the job's own backend, whose sizes are reported.
+    #[inline]
+    pub fn stored(&self) -> &Lane {
+        self.tiers.as_ref().map_or(&self.acting, |tiers| &tiers.hot)
+    }
+
+    #[inline]
+    pub fn stored_mut(&mut self) -> &mut Lane {
+        self.tiers.as_mut().map_or(&mut self.acting, |tiers| &mut tiers.hot)
+    }
+
+    #[inline]
+    pub fn lanes_mut(&mut self) -> impl Iterator<Item = &mut Lane> {
+        [&mut self.acting].into_iter().chain(&mut self.twin).chain(self.tiers.as_mut().map(|tiers| &mut tiers.hot))
+    }
+
+    pub fn advance(&mut self, now: Millis) {
+        let clocks = Clocks { now, watermark: self.watermark };
+        self.lanes_mut().for_each(|lane| lane.advance(clocks));
+    }
+
+    #[inline]
+    pub fn begin_step(&mut self) {
+        self.has_erred = false;
+        self.lanes_mut().for_each(|lane| lane.outbox.results.clear());
+    }
+
+    /// Gives each lane its event. They differ only downstream of a difference, and either may have none.
+    #[inline]
+    pub fn take(&mut self, step: &mut Step, input: Input, events: [Option<&Event>; 2], is_tainted: bool) -> Result<()> {
+        let port = &step.job.operators[self.index].declared.ports[input.0];
+        let inputs_agree = match events {
+            [Some(real), Some(twin)] => std::ptr::eq(real, twin) || real == twin,
+            _ => self.twin.is_none(),
+        };
+        for (event, key) in events.iter().zip(&mut self.keys).take(if inputs_agree { 1 } else { 2 }) {
+            let Some(event) = event else { continue };
+            read_key(port, event, key);
+            self.judge.blame.iter_mut().filter(|_| is_tainted).for_each(|blame| blame.taint(key));
+        }
+        self.events += u64::from(events[0].is_some());
+        let calls = events.map(|event| event.map(|event| Call::Event(input, event)));
+        if !port.is_broadcast {
+            return self.fire(step, calls, inputs_agree, None);
+        }
+        (0..self.acting.backends.len()).try_for_each(|subtask| self.fire(step, calls, inputs_agree, Some(subtask)))
+    }
+
+    /// The next timer of any lane.
+    #[inline]
+    pub fn next_timer(&self, domain: TimeDomain) -> Option<&WaitingTimer> {
+        let lanes = [&self.acting].into_iter().chain(&self.twin).chain(self.tiers.as_ref().map(|tiers| &tiers.hot));
+        lanes.filter_map(|lane| lane.timers.next(domain)).min()
+    }
+
+    /// Fires the timers that are due. Those that both lanes have are compared with each other.
+    #[inline]
+    pub fn fire_timers(&mut self, step: &mut Step) -> Result<()> {
+        for (domain, clock) in [(TimeDomain::Processing, step.now), (TimeDomain::Event, self.watermark)] {
+            let mut chained = 0;
+            while let Some(due) = self.next_timer(domain).filter(|(timer, _)| timer.time() <= clock).cloned() {
+                let call = |lane: &mut Lane| lane.timers.delete(&due).then_some(Call::Timer(due.0));
+                let calls = [call(&mut self.acting), self.twin.as_mut().and_then(call)];
+                if let Some(tiers) = &mut self.tiers {
+                    tiers.hot.timers.delete(&due);
+                }
+                let waiting = self.acting.timers.count();
+                self.keys[0] = due.1;
+                self.fire(step, calls, true, None)?;
+                chained += u64::from(
+                    self.acting.timers.count() > waiting
+                        && self.acting.timers.next(domain).is_some_and(|(next, _)| *next <= due.0),
+                );
+                if chained > crate::limits::SCRIPT_OPERATIONS {
+                    return Err(crate::Error::new(format!(
+                        "\"{}\" keeps setting timers that are already due; set each later than the one that fires",
+                        step.job.operators[self.index].uid
+                    )));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn fire(
+        &mut self,
+        step: &mut Step,
+        [real, twin]: [Option<Call>; 2],
+        inputs_agree: bool,
+        subtask: Option<usize>,
+    ) -> Result<()> {
+        let blueprint = &step.job.operators[self.index];
+        let clocks = Clocks { now: step.now, watermark: self.watermark };
+        let given = self.acting.outbox.results.len();
+        let real_subtask = subtask.unwrap_or_else(|| self.acting.subtask_of(&self.keys[0]));
+        if let Some(call) = real {
+            self.call_real(step, real_subtask, call, clocks)?;
+        }
+        let Some(lane) = &mut self.twin else { return Ok(()) };
+        let (key, expected) = (&self.keys[usize::from(!inputs_agree)], lane.outbox.results.len());
+        if let Some(call) = twin {
+            let subtask = subtask.unwrap_or_else(|| lane.subtask_of(key));
+            lane.call(blueprint, subtask, key, call, clocks)?;
+            self.judge.at_stake +=
+                u64::from(lane.backends[subtask].stores().iter().any(|store| store.books.event.found.is_some()));
+        }
+        let (actual, expected) = (&self.acting.outbox.results[given..], &lane.outbox.results[expected..]);
+        if actual == expected {
+            return Ok(());
+        }
+        let key = if real.is_some() { &self.keys[0] } else { key };
+        let event_time = actual.iter().chain(expected).next().map_or(step.now, Event::time);
+        let example = Example { time: step.now, key: key.clone(), expected: expected.into(), actual: actual.into() };
+        let cause = if inputs_agree { self.cause(blueprint, real.map(|_| real_subtask)) } else { Cause::WrongUpstream };
+        self.has_erred |= self.judge.rule(example, event_time, blueprint.lookback, cause);
+        Ok(())
+    }
+
+    #[inline]
+    fn call_real(&mut self, step: &mut Step, subtask: usize, call: Call, clocks: Clocks) -> Result<()> {
+        let (blueprint, key) = (&step.job.operators[self.index], &self.keys[0]);
+        let given = self.acting.outbox.results.len();
+        self.acting.call(blueprint, subtask, key, call, clocks)?;
+        let results = &self.acting.outbox.results[given..];
+        self.emitted += results.len() as u64;
+        if let Some(sink) = step.sink {
+            results.iter().try_for_each(|result| sink(self.index, key, result))?;
+        }
+        if let Some(blame) = &mut self.judge.blame {
+            blame.collect_losses(&mut self.acting.backends[subtask]);
+        }
+        if let Some(tiers) = &mut self.tiers {
+            tiers.hot.call(blueprint, subtask, key, call, clocks)?;
+            tiers.count(&self.acting, subtask, &step.job.states[step.job.states_of(self.index)]);
+        }
+        self.note_live_peaks(clocks);
+        Ok(())
+    }
+
+    #[inline]
+    pub fn note_live_peaks(&mut self, clocks: Clocks) {
+        let lane = self.tiers.as_mut().map_or(&mut self.acting, |tiers| &mut tiers.hot);
+        if lane.backends.len() > 1 {
+            lane.advance(clocks);
+        }
+        for (state, peaks) in self.peaks.iter_mut().enumerate() {
+            let live = lane.sum(state, Store::live);
+            peaks.live =
+                Amount { entries: peaks.live.entries.max(live.entries), bytes: peaks.live.bytes.max(live.bytes) };
+        }
+    }
+
+    pub fn note_stored_peaks(&mut self) {
+        for state in 0..self.peaks.len() {
+            self.peaks[state].stored_bytes = self.peaks[state].stored_bytes.max(self.stored().stored_bytes(state));
+        }
+    }
+
+    /// Why the last call's result differs, though its input did not.
+    fn cause(&self, blueprint: &Blueprint, subtask: Option<usize>) -> Cause {
+        let stores = subtask.map_or(&[][..], |subtask| self.acting.backends[subtask].stores());
+        let has_lost = |store: &Store| store.books.tally.expired + store.books.tally.lost_with_files > 0;
+        let reads_operator =
+            blueprint.declared.ports.iter().any(|port| matches!(port.stream.from, Upstream::Operator(_)));
+        match self.acting.outbox.cause.filter(|_| subtask.is_some()) {
+            Some(cause) => cause,
+            None if stores.iter().any(|store| store.books.event.was_served_stale) => Cause::StaleValueServed,
+            None if stores.iter().any(Store::has_met_revived) => Cause::EntryRevived,
+            None if reads_operator
+                && !self.acting.backends.iter().flat_map(|backend| backend.stores()).any(has_lost) =>
+            {
+                Cause::WrongUpstream
+            }
+            None => blueprint.declared.cause.unwrap_or(Cause::ValueForgotten),
+        }
+    }
+
+    /// Takes a row of the control stream. Returns the TTL that it sent, unless it holds none.
+    pub fn take_control(&mut self, step: &Step, event: &Event) -> Result<Option<Span>> {
+        let Some(control) = &step.job.operators[self.index].declared.control else { return Ok(None) };
+        let Ok(Some(ttl)) = event.get(control.ttl).with_text(parse_ttl) else { return Ok(None) };
+        let state = &step.job.states[step.job.states_of(self.index)][control.state];
+        let (mut key, has_tiers) = (Key::default(), self.tiers.is_some());
+        key.push_text("");
+        self.advance(step.now);
+        for (lane, backends) in self.lanes_mut().map(|lane| &mut lane.backends).enumerate() {
+            for backend in backends {
+                backend.begin_event(&key, event.time())?;
+                control.rules.put(backend, &state.spec.name, &ttl.ms())?;
+                let store = &mut backend.stores_mut()[control.state];
+                let config = store.ttl().map(|config| TtlConfig { ttl, ..config });
+                store.retune(if lane == 0 && has_tiers { tiers::reach(state, config) } else { config });
+            }
+        }
+        Ok(Some(ttl))
+    }
+
+    pub fn check_restore(&self, job: &Job, from: Restore, tuning: &Tuning) -> Result<()> {
+        let ttls = ttls(job, self.index, tuning);
+        Ok(self
+            .stored()
+            .backends
+            .iter()
+            .try_for_each(|backend| backend.check_restore(from, &tuning.backend.config, &ttls))?)
+    }
+
+    /// The twin forgets nothing either way, so it is left as it is.
+    pub fn restore(&mut self, job: &Job, from: Restore, tuning: &Tuning) -> Result<()> {
+        let ttls = ttls(job, self.index, tuning);
+        self.stored_mut()
+            .backends
+            .iter_mut()
+            .try_for_each(|backend| backend.restore(from, tuning.backend.config.clone(), &ttls))?;
+        if self.tiers.is_some() {
+            let reaches = reaches(&job.states[job.states_of(self.index)], &ttls);
+            self.acting
+                .backends
+                .iter_mut()
+                .try_for_each(|backend| backend.restore(from, BackendConfig::of(BackendKind::Heap), &reaches))?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,224 @@
+//! A run's figures, read from counts that are kept as it goes.
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use super::{Run, stage::Stage};
+use crate::{
+    job::{JobState, caveats},
+    model::{
+        Damage, Event, Frame, Level, ManagedMemory, OperatorPoint, OperatorSummary, Sample, SourceInfo, StatePoint,
+        StateSummary, Summary, WindowCount,
+    },
+    state::{
+        TtlClock,
+        backend::BackendKind,
+        store::{Store, Tally},
+    },
+    units::Millis,
+};
+
+/// How many of the latest checkpoints and windows a frame carries.
+const LATEST: usize = 100;
+const MOST_DESCRIBED: usize = 400;
+
+impl Run {
+    pub(super) fn sample(&mut self) -> Sample {
+        self.sync_clocks();
+        let point = |state: &JobState| {
+            let stage = &self.stages[state.operator];
+            StatePoint {
+                live: stage.stored().sum(state.index, Store::live),
+                expired: stage.stored().sum(state.index, Store::expired),
+                twin: stage.twin.as_ref().map(|twin| twin.sum(state.index, Store::live)).unwrap_or_default(),
+                stored_bytes: stage.stored().stored_bytes(state.index),
+            }
+        };
+        let operators = self
+            .stages
+            .iter()
+            .map(|stage| OperatorPoint { emitted: stage.emitted, wrong: stage.judge.wrong })
+            .collect();
+        Sample {
+            time: self.now,
+            states: self.job.states.iter().map(point).collect(),
+            operators,
+            checkpoint: self.recorder.checkpoint,
+        }
+    }
+
+    pub fn summary(&mut self) -> Summary {
+        self.summary_of_latest(usize::MAX)
+    }
+
+    fn summary_of_latest(&mut self, latest: usize) -> Summary {
+        let sample = self.sample();
+        let config = &self.tuning.backend.config;
+        let loaded = &self.inputs.sources;
+        let skips: Vec<_> =
+            loaded.iter().map(|source| &source.skips).chain([&self.skips]).flat_map(|skips| skips.0.clone()).collect();
+        let budget = config.rocks.write_buffer_budget().filter(|_| config.kind == BackendKind::RocksDb);
+        let used_bytes = self.slots.iter().map(|slot| slot.used()).max().unwrap_or(0);
+        let taken = &self.checkpoints.taken;
+        Summary {
+            job: self.job.name.clone(),
+            backend: config.kind,
+            flink: config.flink.to_string(),
+            start_ms: self.start,
+            clock_ms: self.now,
+            events: self.events,
+            skipped: skips.iter().map(|skip| skip.rows).sum(),
+            skips,
+            filtered: loaded.iter().map(|source| source.filtered).sum(),
+            operators: self.stages.iter().map(|stage| self.operator_summary(stage, latest)).collect(),
+            states: sample.states.iter().enumerate().map(|(state, point)| self.state_summary(state, point)).collect(),
+            checkpoint_interval_ms: self.checkpoints.interval,
+            checkpoints: taken.range(taken.len().saturating_sub(latest)..).copied().collect(),
+            managed_memory: budget.map(|budget_bytes| ManagedMemory {
+                used_bytes,
+                peak_bytes: self.peak_memory,
+                budget_bytes,
+            }),
+            findings: Vec::new(),
+            warnings: self.warnings.iter().cloned().chain(caveats(&self.tuning.backend)).collect(),
+        }
+    }
+
+    fn operator_summary(&self, stage: &Stage, latest: usize) -> OperatorSummary {
+        let blueprint = &self.job.operators[stage.index];
+        let (outbox, twin) = (&stage.acting.outbox, stage.twin.as_ref().map(|twin| &twin.outbox));
+        let mut counters: BTreeMap<String, u64> =
+            blueprint.declared.counters.iter().cloned().zip(outbox.counts.iter().copied()).collect();
+        // What the twin missed too was never in this capture.
+        if let (Some(index), Some(twin)) = (blueprint.declared.counters.iter().position(|name| name == "misses"), twin)
+        {
+            counters.insert("misses_by_expiry".into(), outbox.counts[index].saturating_sub(twin.counts[index]));
+            counters.insert("misses_not_in_capture".into(), twin.counts[index]);
+        }
+        let window = |(start, count): (&Millis, &u64)| {
+            let twin_count = twin.map(|twin| twin.windows.get(start).copied().unwrap_or(0));
+            let relative_difference =
+                twin_count.filter(|twin| *twin > 0).map(|twin| (*count as f64 - twin as f64) / twin as f64);
+            WindowCount { start_ms: *start, count: *count, twin_count, relative_difference }
+        };
+        let judged = |count: u64| twin.map(|_| count);
+        OperatorSummary {
+            uid: blueprint.uid.clone(),
+            type_name: blueprint.type_name.into(),
+            events: stage.events,
+            emitted: stage.emitted,
+            wrong: judged(stage.judge.wrong),
+            accepted: judged(stage.judge.accepted),
+            at_stake: judged(stage.judge.at_stake),
+            wrong_by_cause: stage.judge.causes.iter().map(|(cause, (count, _))| (*cause, *count)).collect(),
+            lookback_ms: blueprint.lookback,
+            timers: stage.acting.timers.count(),
+            windows: outbox.windows.iter().skip(outbox.windows.len().saturating_sub(latest)).map(window).collect(),
+            counters,
+        }
+    }
+
+    fn state_summary(&self, number: usize, point: &StatePoint) -> StateSummary {
+        let state = &self.job.states[number];
+        let (stage, index) = (&self.stages[state.operator], state.index);
+        let (lane, peaks, ttl) = (stage.stored(), stage.peaks[index], self.tuning.states[number].ttl_in_effect());
+        let mut entries = Tally::default();
+        lane.stores(index).for_each(|store| entries += store.books.tally);
+        let mut levels: BTreeMap<u8, Level> = BTreeMap::new();
+        for file in lane.backends.iter().flat_map(|backend| backend.files(index)) {
+            let target_bytes = || lane.backends.iter().map(|backend| backend.level_target(index, file.level)).sum();
+            let level = levels.entry(file.level).or_insert_with(|| Level {
+                level: file.level,
+                target_bytes: target_bytes(),
+                ..Level::default()
+            });
+            (level.files, level.bytes) = (level.files + 1, level.bytes + file.bytes);
+        }
+        StateSummary {
+            operator: self.job.operators[state.operator].uid.clone(),
+            name: state.spec.name.clone(),
+            kind: state.spec.kind,
+            scope: state.spec.scope,
+            takes_ttl: state.takes_ttl,
+            ttl_ms: ttl,
+            ages_by_event_time: ttl.is_some() && self.tuning.states[number].clock == TtlClock::Watermark,
+            live_entries: point.live.entries,
+            live_bytes: point.live.bytes,
+            expired_entries: point.expired.entries,
+            expired_bytes: point.expired.bytes,
+            ghost_entries: lane.stores(index).map(Store::ghosts).sum(),
+            peak_live_entries: peaks.live.entries,
+            peak_live_bytes: peaks.live.bytes,
+            stored_bytes: point.stored_bytes,
+            peak_stored_bytes: peaks.stored_bytes.max(point.stored_bytes),
+            memtable_bytes: lane.stores(index).map(Store::memtable_bytes).sum(),
+            twin_entries: stage.twin.as_ref().map(|_| point.twin.entries),
+            twin_bytes: stage.twin.as_ref().map(|_| point.twin.bytes),
+            entries,
+            disk: stage.work[index],
+            levels: levels.into_values().collect(),
+            subtask_stored_bytes: lane.backends.iter().map(|backend| backend.stored_bytes(index)).collect(),
+            tiers: stage
+                .tiers
+                .as_ref()
+                .filter(|_| !state.tiers.is_empty())
+                .map(|tiers| tiers.summary(&stage.acting, state, ttl))
+                .unwrap_or_default(),
+        }
+    }
+
+    /// Results in a line, such as `+U customer=17850 count=3`.
+    pub(super) fn describe(&self, operator: usize, results: &[Event]) -> String {
+        let columns = self.job.schemas[self.job.operators[operator].output.schema].named_slots();
+        let describe = |result: &Event| {
+            let fields = columns.iter().map(|(name, column)| format!(" {name}={}", result.get(*column)));
+            fields.fold(result.change().symbol().to_owned(), |line, field| line + field.as_str())
+        };
+        let line = results.iter().take(10).map(describe).collect::<Vec<_>>().join(", ");
+        if line.is_empty() { "nothing".into() } else { line.chars().take(MOST_DESCRIBED).collect() }
+    }
+
+    /// The latest wrong results of each cause, oldest first.
+    pub fn damage(&self) -> Vec<Arc<Damage>> {
+        let mut damage = Vec::new();
+        for stage in &self.stages {
+            let layout = stage.acting.backends[0].layout();
+            for (cause, (_, examples)) in &stage.judge.causes {
+                damage.extend(examples.iter().map(|example| {
+                    let [expected, actual] =
+                        [&example.expected, &example.actual].map(|results| self.describe(stage.index, results));
+                    Arc::new(Damage {
+                        time: example.time,
+                        operator: stage.index,
+                        key: layout.display(&example.key),
+                        cause: *cause,
+                        expected,
+                        actual,
+                    })
+                }));
+            }
+        }
+        damage.sort_by_key(|damage| damage.time);
+        damage
+    }
+
+    /// The parts of a frame that the run knows.
+    pub fn frame(&mut self) -> Frame {
+        let mut history = self.recorder.history.clone();
+        history.samples.push(Arc::new(self.sample()));
+        let source = |(index, source): (usize, &crate::source::Source)| SourceInfo {
+            name: source.name.clone(),
+            columns: self.job.schemas[index].named_slots().into_iter().map(|(name, _)| name.into()).collect(),
+            flow: self.arrivals.feed(index).flow(),
+        };
+        Frame {
+            sources: self.job.sources.iter().enumerate().map(source).collect(),
+            summary: self.summary_of_latest(LATEST),
+            tuning: self.tuning.clone(),
+            end_ms: self.end(),
+            history,
+            activity: self.recorder.activity.iter().cloned().collect(),
+            damage: self.damage(),
+            ..Frame::default()
+        }
+    }
+}

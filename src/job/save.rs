@@ -1,0 +1,145 @@
+//! Writing settings to a job file, with its comments and layout kept.
+
+use std::{
+    fs,
+    io::{self, Write},
+    path::{Path, PathBuf},
+};
+
+use toml_edit::{ArrayOfTables, DocumentMut, Item, Table, Value};
+
+use super::{FORMAT_VERSION, Job, Knob, Target, target::Origin};
+use crate::{Error, Result, model::Tuning, settings::Step, units::same_name};
+
+fn child<'a>(item: &'a mut Item, step: &Step, next: Option<&Step>) -> Option<&'a mut Item> {
+    match step {
+        // A single `[source]` counts as the first of a list.
+        Step::Nth(_) if item.is_table_like() => Some(item),
+        Step::Nth(index) => item.get_mut(*index),
+        Step::Key(key) => {
+            let is_inline = item.is_inline_table();
+            let table = item.as_table_like_mut()?;
+            let name = table.iter().map(|(name, _)| name).find(|name| same_name(name, key)).unwrap_or(key).to_owned();
+            let mut implicit = Table::new();
+            implicit.set_implicit(true);
+            Some(table.entry(&name).or_insert(match next {
+                None => toml_edit::value(""),
+                Some(Step::Nth(_)) => Item::ArrayOfTables(ArrayOfTables::from_iter([Table::new()])),
+                Some(Step::Key(_)) if is_inline => Item::Value(Value::InlineTable(Default::default())),
+                Some(Step::Key(_)) => Item::Table(implicit),
+            }))
+        }
+    }
+}
+
+fn put(document: &mut DocumentMut, path: &[Step], text: &str) -> Option<()> {
+    let mut item = document.as_item_mut();
+    for (index, step) in path.iter().enumerate() {
+        item = child(item, step, path.get(index + 1))?;
+    }
+    let number = text.parse::<i64>().ok().filter(|number| number.to_string() == text).map(Value::from);
+    let mut value = text.parse::<bool>().ok().map(Value::from).or(number).unwrap_or_else(|| text.into());
+    // What follows a value on its line, such as a comment, belongs to the value.
+    item.as_value().into_iter().for_each(|old| *value.decor_mut() = old.decor().clone());
+    *item = Item::Value(value);
+    Some(())
+}
+
+/// Takes out an option that is spelt as nested tables, which a quoted name would be set beside.
+fn remove_nested(item: &mut Item, name: &str) {
+    let Some(table) = item.as_table_like_mut() else { return };
+    for (dot, _) in name.match_indices('.') {
+        if let Some(nested) = table.get_mut(&name[..dot]) {
+            nested.as_table_like_mut().map(|nested| nested.remove(&name[dot + 1..]));
+            remove_nested(nested, &name[dot + 1..]);
+        }
+    }
+}
+
+/// Replaces a file in one step, so that neither a crash nor a watcher sees half of it.
+pub(crate) fn replace_file(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+    let replace = || {
+        use std::os::unix::fs::PermissionsExt;
+
+        let path = fs::canonicalize(path).unwrap_or_else(|_| path.into());
+        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        let permissions = fs::metadata(&path).map_or(fs::Permissions::from_mode(0o666), |old| old.permissions());
+        let mut file = io::BufWriter::new(
+            tempfile::Builder::new().prefix(".shelflife-").permissions(permissions).tempfile_in(folder)?,
+        );
+        write(&mut file)?;
+        let file = file.into_inner()?;
+        file.as_file().sync_all()?;
+        file.persist(&path).map(drop).map_err(io::Error::from)
+    };
+    replace().map_err(|error| Error::new(format!("cannot write {}: {}", path.display(), error.kind())))
+}
+
+impl Job {
+    /// The job file's text with the flags and these settings in it.
+    pub fn render(&self, tuning: &Tuning) -> Result<String> {
+        let text = self.target.text()?;
+        let (tree, patches) = self.target.read(&text)?;
+        let text = if text.is_empty() { format!("version = {FORMAT_VERSION}\n") } else { text };
+        let mut document: DocumentMut = text.parse().map_err(Error::new)?;
+        let mut edits: Vec<(Vec<Step>, String)> = patches.into_iter().map(|patch| (patch.path, patch.text)).collect();
+        let key = |name: &str| Step::Key(name.into());
+        for knob in Knob::changed(&self.file_tuning, tuning) {
+            let path = match knob {
+                Knob::State(state, field) => {
+                    let state = &self.states[state];
+                    vec![
+                        key("operator"),
+                        Step::Nth(self.positions[state.operator]),
+                        key("state"),
+                        key(&state.spec.name),
+                        key(field.name),
+                    ]
+                }
+                Knob::Backend(field) => vec![key("backend"), key(field.name)],
+                Knob::Option(field) => {
+                    if tree.get("backend").and_then(|backend| backend.get("options")).is_some() {
+                        let options = [key("backend"), key("options")]
+                            .iter()
+                            .try_fold(document.as_item_mut(), |item, step| child(item, step, None));
+                        options.into_iter().for_each(|options| remove_nested(options, field.name));
+                    }
+                    vec![key("backend"), key("options"), key(field.name)]
+                }
+            };
+            edits.push((path, knob.get(tuning)));
+        }
+        for (path, text) in edits {
+            put(&mut document, &path, &text)
+                .ok_or_else(|| Error::new("the job file has changed shape since it was read; nothing was saved"))?;
+        }
+        let rendered = document.to_string();
+        Ok(if text.contains("\r\n") { rendered.replace("\r\n", "\n").replace('\n', "\r\n") } else { rendered })
+    }
+
+    /// Saves to the job's own file, or else to a new one in the current folder. Returns the target
+    /// that reads it, with no flags, since they are in it now.
+    pub fn save(&self, tuning: &Tuning) -> Result<Target> {
+        let stem = self.target.stem();
+        let fresh = (1..).map(|number| {
+            PathBuf::from(if number == 1 { format!("{stem}.toml") } else { format!("{stem}-{number}.toml") })
+        });
+        let path = self
+            .target
+            .file()
+            .map(PathBuf::from)
+            .or_else(|| fresh.take(10_000).find(|path| !path.exists()))
+            .unwrap_or_default();
+        let text = self.render(tuning)?;
+        replace_file(&path, |file| file.write_all(text.as_bytes()))?;
+        let (source_flags, operator_flags, job_flags, tuning_flags) = Default::default();
+        Ok(Target {
+            origin: Origin::File(path),
+            source_flags,
+            operator_flags,
+            job_flags,
+            tuning_flags,
+            ..self.target.clone()
+        })
+    }
+}

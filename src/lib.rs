@@ -1,0 +1,41 @@
+//! A workbench for tuning state TTL as Apache Flink defines it.
+//!
+//! The library has three public parts:
+//!
+//! - [`state`]: Flink's five kinds of keyed state with its TTL rules, on heap or real RocksDB.
+//! - [`operator`]: the trait that every operator implements, built in or your own.
+//! - [`Cli`]: the program itself, to which you can add operators.
+
+// Each module imports only those above it.
+mod units;
+
+mod limits;
+
+pub mod state;
+
+mod error;
+
+mod script;
+
+mod settings;
+
+mod model;
+
+mod source;
+
+pub mod operator;
+
+mod job;
+
+mod engine;
+
+mod report;
+
+mod lab;
+
+mod tui;
+
+mod cli;
+
+pub use cli::Cli;
+pub use error::{Error, Result};

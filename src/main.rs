@@ -1,0 +1,5 @@
+//! The `shelflife` program.
+
+fn main() -> std::process::ExitCode {
+    shelflife::Cli::new().run()
+}

@@ -1,0 +1,16 @@
+//! Plain serde types that the engine, the reports and the screen share.
+
+mod command;
+mod event;
+mod frame;
+mod summary;
+mod tuning;
+mod value;
+
+pub(crate) use command::*;
+pub(crate) use event::Fields;
+pub use event::{Change, Column, Event};
+pub(crate) use frame::*;
+pub(crate) use summary::*;
+pub(crate) use tuning::*;
+pub use value::Value;

@@ -1,0 +1,208 @@
+//! A run's figures. This is the JSON that `run` prints, so its field names are fixed.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    state::{
+        Kind, Scope,
+        backend::{BackendKind, DiskWork},
+        store::Tally,
+    },
+    units::{Millis, Share, Span, named},
+};
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Summary {
+    pub job: String,
+    pub backend: BackendKind,
+    pub flink: String,
+    pub start_ms: Millis,
+    pub clock_ms: Millis,
+    pub events: u64,
+    pub skipped: u64,
+    pub skips: Vec<Skip>,
+    /// Rows that a source's filter left out.
+    pub filtered: u64,
+    pub operators: Vec<OperatorSummary>,
+    pub states: Vec<StateSummary>,
+    pub checkpoint_interval_ms: Option<Span>,
+    pub checkpoints: Vec<CheckpointSummary>,
+    /// The memtables of the fullest slot, where managed memory bounds them.
+    pub managed_memory: Option<ManagedMemory>,
+    pub findings: Vec<Finding>,
+    pub warnings: Vec<String>,
+}
+
+impl Summary {
+    pub fn operator_of(&self, state: &StateSummary) -> Option<&OperatorSummary> {
+        self.operators.iter().find(|operator| operator.uid == state.operator)
+    }
+}
+
+/// Rows that were skipped for one reason.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Skip {
+    pub reason: String,
+    pub rows: u64,
+    /// File and line of the first.
+    pub first: String,
+}
+
+/// What losing state did to a result.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Cause {
+    DuplicateLetThrough,
+    TotalReset,
+    MatchMissed,
+    SessionSplit,
+    RetractionDropped,
+    PartialCollection,
+    StaleValueServed,
+    EntryRevived,
+    ValueForgotten,
+    WrongUpstream,
+}
+named!(Cause {
+    "a duplicate let through" => DuplicateLetThrough, "a total reset" => TotalReset, "a match missed" => MatchMissed,
+    "a session split" => SessionSplit, "a retraction dropped" => RetractionDropped, "a partial list or map" => PartialCollection,
+    "a stale value served" => StaleValueServed, "an entry revived" => EntryRevived, "a value forgotten" => ValueForgotten,
+    "a wrong result upstream" => WrongUpstream,
+});
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct OperatorSummary {
+    pub uid: String,
+    #[serde(rename = "type")]
+    pub type_name: String,
+    pub events: u64,
+    pub emitted: u64,
+    /// `None` without the twin.
+    pub wrong: Option<u64>,
+    pub accepted: Option<u64>,
+    /// Events and timer firings for which the twin found state: those that a TTL could get wrong.
+    pub at_stake: Option<u64>,
+    pub wrong_by_cause: BTreeMap<Cause, u64>,
+    pub lookback_ms: Option<Span>,
+    /// Timers still waiting, such as those of open windows.
+    pub timers: u64,
+    pub windows: Vec<WindowCount>,
+    /// The operator's own counts, such as `hits` and `misses`.
+    #[serde(flatten)]
+    pub counters: BTreeMap<String, u64>,
+}
+
+impl OperatorSummary {
+    pub fn wrong_share(&self) -> Option<Share> {
+        let wrong = self.wrong?;
+        Some(Share::of(wrong, self.at_stake?.max(wrong)))
+    }
+
+    /// The window whose count is furthest from the twin's.
+    pub fn worst_window(&self) -> Option<(&WindowCount, f64)> {
+        let differences = self.windows.iter().filter_map(|window| Some((window, window.relative_difference?)));
+        differences.max_by(|a, b| a.1.abs().total_cmp(&b.1.abs()))
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct WindowCount {
+    pub start_ms: Millis,
+    pub count: u64,
+    pub twin_count: Option<u64>,
+    pub relative_difference: Option<f64>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct StateSummary {
+    pub operator: String,
+    pub name: String,
+    pub kind: Kind,
+    pub scope: Scope,
+    /// False for window contents that timers clear, and for state that is not keyed.
+    pub takes_ttl: bool,
+    pub ttl_ms: Option<Span>,
+    /// A what-if, not in Flink.
+    pub ages_by_event_time: bool,
+    pub live_entries: u64,
+    pub live_bytes: u64,
+    pub expired_entries: u64,
+    pub expired_bytes: u64,
+    /// Among the expired entries.
+    pub ghost_entries: u64,
+    pub peak_live_entries: u64,
+    pub peak_live_bytes: u64,
+    pub stored_bytes: u64,
+    pub peak_stored_bytes: u64,
+    pub memtable_bytes: u64,
+    /// What the twin holds: the state without a TTL.
+    pub twin_entries: Option<u64>,
+    pub twin_bytes: Option<u64>,
+    pub entries: Tally,
+    pub disk: DiskWork,
+    pub levels: Vec<Level>,
+    pub subtask_stored_bytes: Vec<u64>,
+    pub tiers: Vec<TierSummary>,
+}
+
+impl StateSummary {
+    pub fn path(&self) -> String {
+        format!("{}/{}", self.operator, self.name)
+    }
+
+    /// The largest subtask's size over the mean.
+    pub fn skew(&self) -> Option<f64> {
+        let largest = *self.subtask_stored_bytes.iter().max()?;
+        (self.subtask_stored_bytes.len() > 1 && largest > 0)
+            .then(|| largest as f64 * self.subtask_stored_bytes.len() as f64 / self.stored_bytes as f64)
+    }
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Level {
+    pub level: u8,
+    pub files: u64,
+    pub bytes: u64,
+    pub target_bytes: Option<u64>,
+}
+
+/// A model, not part of Flink. The first tier is the state itself, and the last row is the misses.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct TierSummary {
+    pub name: String,
+    pub retention_ms: Option<Span>,
+    pub hits: u64,
+    pub bytes: u64,
+    /// All the time that reads spent waiting for this tier.
+    pub waited_ms: Span,
+    pub cost_per_month: Option<f64>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct CheckpointSummary {
+    pub time_ms: Millis,
+    /// Once compaction has settled.
+    pub sst_bytes: u64,
+    pub full_bytes: u64,
+    pub uploaded_bytes: u64,
+    /// Held by all retained checkpoints together.
+    pub retained_bytes: u64,
+    pub estimated_duration_ms: Span,
+    pub estimated_recovery_ms: Span,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct ManagedMemory {
+    pub used_bytes: u64,
+    pub peak_bytes: u64,
+    pub budget_bytes: u64,
+}
+
+/// Something about a run that its owner should know.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Finding {
+    pub name: String,
+    pub message: String,
+}

@@ -1,0 +1,119 @@
+use std::collections::BTreeMap;
+
+use super::{Change, Counter, Event, Input, Timer, Timers, Value};
+use crate::{
+    model::{Cause, Fields},
+    state::{Backend, Key, Window},
+    units::Millis,
+};
+
+/// Only the latest windows' counts are kept.
+const WINDOWS_KEPT: usize = 10_000;
+
+/// All that an operator has given out.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Outbox {
+    /// The results of the current step.
+    pub results: Vec<Event>,
+    pub counts: Vec<u64>,
+    /// Distinct keys by the start of their window.
+    pub windows: BTreeMap<Millis, u64>,
+    /// Set by an operator that knows why this result may be wrong.
+    pub cause: Option<Cause>,
+}
+
+/// What an operator can reach during one call: its state, timers, both clocks, and `emit`.
+pub struct Context<'a> {
+    pub(crate) backend: &'a mut Backend,
+    pub(crate) timers: &'a mut Timers,
+    pub(crate) outbox: &'a mut Outbox,
+    pub(crate) key: &'a Key,
+    pub(crate) input: Input,
+    /// The time of the event or timer, which its results inherit.
+    pub(crate) time: Millis,
+    pub(crate) watermark: Millis,
+    /// Flink leaves `-U` out where nothing downstream needs it.
+    pub(crate) sends_update_before: bool,
+}
+
+impl Context<'_> {
+    /// The backend to pass to the handles from [`Setup::state`](super::Setup::state).
+    pub fn state(&mut self) -> &mut Backend {
+        self.backend
+    }
+
+    /// Which input the event came from.
+    pub fn input(&self) -> Input {
+        self.input
+    }
+
+    /// The fields of the current key, as text.
+    pub fn key(&self) -> impl Iterator<Item = Value> + use<> {
+        self.key.texts().map(Value::Text).collect::<Fields>().into_iter()
+    }
+
+    /// The job's clock, which TTLs follow.
+    pub fn processing_time(&self) -> Millis {
+        self.backend.now()
+    }
+
+    /// No event at or before this time is expected any more.
+    pub fn watermark(&self) -> Millis {
+        self.watermark
+    }
+
+    /// Sets a timer for the current key.
+    pub fn set_timer(&mut self, timer: Timer) {
+        self.timers.set((timer, self.key.clone()));
+    }
+
+    /// Deletes a timer of the current key, if it is set.
+    pub fn delete_timer(&mut self, timer: Timer) {
+        self.timers.delete(&(timer, self.key.clone()));
+    }
+
+    /// Gives a result, with a field for each of the operator's columns.
+    #[inline]
+    pub fn emit(&mut self, change: Change, fields: impl IntoIterator<Item = Value>) {
+        if change != Change::UpdateBefore || self.sends_update_before {
+            self.outbox.results.push(Event { time: self.time, change, fields: fields.into_iter().collect() });
+        }
+    }
+
+    /// Adds one to a count that is reported with the operator.
+    pub fn count(&mut self, counter: Counter) {
+        self.outbox.counts[counter.0] += 1;
+    }
+
+    /// Gives a result that starts with the key's fields.
+    pub(super) fn emit_keyed(&mut self, change: Change, fields: impl IntoIterator<Item = Value>) {
+        self.emit(change, self.key.texts().map(Value::Text).chain(fields));
+    }
+
+    /// Gives a key's new result in place of its old one. Either may be absent.
+    pub(super) fn emit_revision<F: IntoIterator<Item = Value>>(&mut self, old: Option<F>, new: Option<F>) {
+        let (takes_back, puts) = match (&old, &new) {
+            (Some(_), Some(_)) => (Change::UpdateBefore, Change::UpdateAfter),
+            _ => (Change::Delete, Change::Insert),
+        };
+        old.into_iter().for_each(|fields| self.emit_keyed(takes_back, fields));
+        new.into_iter().for_each(|fields| self.emit_keyed(puts, fields));
+    }
+
+    /// Counts a retraction that found its state gone.
+    pub(super) fn drop_retraction(&mut self, counter: Counter) {
+        self.count(counter);
+        self.outbox.cause = Some(Cause::RetractionDropped);
+    }
+
+    pub(super) fn enter_window(&mut self, window: Window) {
+        self.backend.set_window(self.key, Some(window));
+    }
+
+    pub(super) fn count_in_window(&mut self, start: Millis) {
+        *self.outbox.windows.entry(start).or_default() += 1;
+        if self.outbox.windows.len() > WINDOWS_KEPT {
+            self.outbox.windows.pop_first();
+        }
+    }
+}

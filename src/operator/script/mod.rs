@@ -1,0 +1,136 @@
+//! `script`: the user's own logic, in Rhai. It can reach its event, its states and its timers, and
+//! nothing else: the engine is built without modules, files or a wall clock.
+
+mod api;
+mod host;
+
+use std::sync::Arc;
+
+use api::Handle;
+use host::{Call, Host};
+use rhai::{AST, CallFnOptions, Dynamic, Engine, EvalAltResult, Scope};
+
+use super::{Column, Context, Event, Input, Operator, Setup, Timer, Value};
+use crate::{Error, Result, limits, model::Cause, settings::Place, source::cannot_open};
+
+struct Script {
+    engine: Engine,
+    program: AST,
+    /// Where its first line is.
+    place: Place,
+    defines_on_event: bool,
+    /// Each input's stream and columns.
+    inputs: Vec<(String, Vec<(String, Column)>)>,
+    /// Empty if results are a single `value`.
+    result_columns: Vec<String>,
+}
+
+fn source(setup: &Setup) -> Result<(String, Place)> {
+    match (setup.section.node("script"), setup.section.node("file")) {
+        (Some(inline), None) => Ok((inline.text()?.into(), inline.place.clone())),
+        (None, Some(name)) => {
+            let path = setup.folder.join(name.text()?);
+            let text = crate::settings::read_text(&path).map_err(|error| name.error(cannot_open(&path, &error)))?;
+            Ok((text, Place::named(name.text()?).below(0)))
+        }
+        _ => Err(setup.error("script", "a script operator needs either `script = \"...\"` or `file = \"logic.rhai\"`")),
+    }
+}
+
+pub(super) fn build(setup: &mut Setup) -> Result<Box<dyn Operator>> {
+    let mut inputs = vec![setup.input("source")?];
+    if setup.section.node("second").is_some() {
+        inputs.push(setup.input("second")?);
+    }
+    if let Some(name) = setup.setting("broadcast")? {
+        let stream = setup.stream(Some(name), "broadcast")?;
+        inputs.push(setup.add_port(stream, true));
+    }
+    let describe = |input: Input| {
+        let columns = setup.schema(input).all();
+        (
+            setup.declared.ports[input.0].stream.name.clone(),
+            setup.names(input, &columns).into_iter().zip(columns).collect(),
+        )
+    };
+    let inputs = inputs.into_iter().map(describe).collect();
+    let result_columns = setup.section.names("columns")?;
+    setup.result_columns(if result_columns.is_empty() { vec!["value".to_owned()] } else { result_columns.clone() });
+    setup.declared.cause = Some(Cause::ValueForgotten);
+
+    let (text, place) = source(setup)?;
+    let engine = api::engine(Arc::new(Handle::declare_all(setup)?));
+    let program = engine
+        .compile(&text)
+        .map_err(|error| Error::at(place.below(error.1.line().unwrap_or(1) - 1), format!("script: {}", error.0)))?;
+    let defines_on_event = program.iter_functions().any(|function| function.name == "on_event");
+    Ok(Box::new(Script { engine, program, place, defines_on_event, inputs, result_columns }))
+}
+
+impl Script {
+    fn run(
+        &self,
+        call: Call,
+        context: &mut Context,
+        work: impl FnOnce() -> Result<Dynamic, Box<EvalAltResult>>,
+    ) -> Result<()> {
+        let (outcome, results) = Host::lend(context, call, work);
+        _ = outcome.map_err(|error| self.error(*error))?;
+        for (change, result) in results {
+            match result {
+                Value::Map(mut fields) if !self.result_columns.is_empty() => {
+                    context
+                        .emit(change, self.result_columns.iter().map(|name| fields.remove(name).unwrap_or_default()));
+                }
+                value => context.emit(change, [value]),
+            }
+        }
+        Ok(())
+    }
+
+    fn error(&self, mut error: EvalAltResult) -> Error {
+        let mut line = error.take_position().line();
+        while let EvalAltResult::ErrorInFunctionCall(.., inner, _) = error {
+            error = *inner;
+            line = error.take_position().line().or(line);
+        }
+        let message = match error {
+            EvalAltResult::ErrorTooManyOperations(_) => {
+                format!(
+                    "stopped after {} operations on one event; look for an endless loop",
+                    crate::units::grouped(limits::SCRIPT_OPERATIONS)
+                )
+            }
+            other => other.to_string(),
+        };
+        Error::at(self.place.below(line.unwrap_or(1) - 1), format!("script: {message}"))
+    }
+
+    fn call(&self, function: &str, argument: Dynamic) -> Result<Dynamic, Box<EvalAltResult>> {
+        self.engine.call_fn_with_options(
+            CallFnOptions::new().eval_ast(false),
+            &mut Scope::new(),
+            &self.program,
+            function,
+            (argument,),
+        )
+    }
+}
+
+impl Operator for Script {
+    fn on_event(&self, event: &Event, context: &mut Context) -> Result<()> {
+        let (stream, columns) = &self.inputs[context.input().0];
+        let fields: rhai::Map =
+            columns.iter().map(|(name, column)| (name.into(), api::field_to_script(event.get(*column)))).collect();
+        self.run(Call { stream: stream.clone(), change: event.change() }, context, || {
+            if self.defines_on_event {
+                return self.call("on_event", fields.into());
+            }
+            self.engine.eval_ast_with_scope(Scope::new().push("event", fields), &self.program)
+        })
+    }
+
+    fn on_timer(&self, timer: Timer, context: &mut Context) -> Result<()> {
+        self.run(Call::default(), context, || self.call("on_timer", timer.time().into()))
+    }
+}

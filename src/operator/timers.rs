@@ -1,0 +1,87 @@
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    state::{Key, Window},
+    units::Millis,
+};
+
+/// The clock that a timer waits for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum TimeDomain {
+    /// The watermark.
+    Event,
+    /// The job's own clock, which is also the TTL's.
+    Processing,
+}
+
+/// A timer of the current key. Setting the same one twice sets it once, and no TTL applies to it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Timer {
+    time: Millis,
+    domain: TimeDomain,
+    pub(super) window: Option<Window>,
+}
+
+impl Timer {
+    /// A timer that is due when `domain`'s clock reaches `time`.
+    pub fn new(domain: TimeDomain, time: Millis) -> Self {
+        Self { time, domain, window: None }
+    }
+
+    pub(super) fn of_window(window: Window, time: Millis) -> Self {
+        Self { time, domain: TimeDomain::Event, window: Some(window) }
+    }
+
+    /// When it is due.
+    pub fn time(self) -> Millis {
+        self.time
+    }
+
+    /// The clock that it waits for.
+    pub fn domain(self) -> TimeDomain {
+        self.domain
+    }
+}
+
+pub(crate) type WaitingTimer = (Timer, Key);
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Timers {
+    queues: [BTreeSet<WaitingTimer>; 2],
+    /// As Flink stores them: key group, time, key and namespace.
+    bytes: u64,
+}
+
+fn weigh((timer, key): &WaitingTimer) -> u64 {
+    1 + 8 + key.bytes().len() as u64 + timer.window.map_or(1, |_| 16)
+}
+
+impl Timers {
+    pub fn set(&mut self, timer: WaitingTimer) {
+        let bytes = weigh(&timer);
+        if self.queues[timer.0.domain as usize].insert(timer) {
+            self.bytes += bytes;
+        }
+    }
+
+    pub fn delete(&mut self, timer: &WaitingTimer) -> bool {
+        let was_set = self.queues[timer.0.domain as usize].remove(timer);
+        self.bytes -= if was_set { weigh(timer) } else { 0 };
+        was_set
+    }
+
+    #[inline]
+    pub fn next(&self, domain: TimeDomain) -> Option<&WaitingTimer> {
+        self.queues[domain as usize].first()
+    }
+
+    pub fn count(&self) -> u64 {
+        self.queues.iter().map(|queue| queue.len() as u64).sum()
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.bytes
+    }
+}

@@ -1,0 +1,49 @@
+use super::Table;
+use crate::model::{StateSummary, Summary};
+
+pub(super) fn or_blank(value: Option<impl ToString>) -> String {
+    value.map(|value| value.to_string()).unwrap_or_default()
+}
+
+/// A row for each state, with its operator's figures.
+pub(crate) fn summary_csv(summary: &Summary) -> String {
+    let header = [
+        "operator",
+        "name",
+        "kind",
+        "ttl_ms",
+        "live_entries",
+        "expired_entries",
+        "peak_live_entries",
+        "live_bytes",
+        "expired_bytes",
+        "stored_bytes",
+        "emitted",
+        "wrong",
+        "accepted",
+        "events",
+        "skipped",
+    ];
+    let row = |state: &StateSummary| {
+        let operator = summary.operator_of(state);
+        let figures = [
+            state.ttl_ms.map(|ttl| ttl.ms().unsigned_abs()),
+            Some(state.live_entries),
+            Some(state.expired_entries),
+            Some(state.peak_live_entries),
+            Some(state.live_bytes),
+            Some(state.expired_bytes),
+            Some(state.stored_bytes),
+            operator.map(|operator| operator.emitted),
+            operator.and_then(|operator| operator.wrong),
+            operator.and_then(|operator| operator.accepted),
+            Some(summary.events),
+            Some(summary.skipped),
+        ];
+        [state.operator.clone(), state.name.clone(), state.kind.to_string()]
+            .into_iter()
+            .chain(figures.map(or_blank))
+            .collect()
+    };
+    Table::new(&header, 3, summary.states.iter().map(row)).csv()
+}

@@ -1,0 +1,165 @@
+//! The summary for people: its sentences and tables.
+
+use super::{Table, csv::or_blank};
+use crate::{
+    model::{OperatorSummary, StateSummary, Summary},
+    state::Scope,
+    units::{Size, Span, counted, date_time, grouped, plain_text},
+};
+
+pub(crate) fn heading(summary: &Summary) -> String {
+    let checkpoints = summary
+        .checkpoint_interval_ms
+        .map_or_else(|| "no checkpoints".into(), |interval| format!("a checkpoint every {}", interval.rough()));
+    format!("{} · {} · Flink {} · {checkpoints}", summary.job, summary.backend, summary.flink)
+}
+
+pub(crate) fn input(summary: &Summary) -> String {
+    let span = Span::between(summary.start_ms, summary.clock_ms).rough();
+    let mut text =
+        format!("{} over {span}, from {} UTC", counted(summary.events, "event"), date_time(summary.start_ms));
+    for (rows, fate) in
+        [(summary.skipped, "skipped"), (summary.filtered, "filtered out")].into_iter().filter(|(rows, _)| *rows > 0)
+    {
+        text.push_str(&format!("; {} {fate}", counted(rows, "row")));
+    }
+    text
+}
+
+/// What belongs on standard error.
+pub(crate) fn warnings(summary: &Summary) -> Vec<String> {
+    let skips = summary
+        .skips
+        .iter()
+        .map(|skip| format!("skipped {} with {}, the first at {}", counted(skip.rows, "row"), skip.reason, skip.first));
+    skips.chain(summary.warnings.iter().cloned()).collect()
+}
+
+pub(crate) fn ttl(state: &StateSummary) -> String {
+    match state.ttl_ms {
+        Some(ttl) if state.ages_by_event_time => format!("{ttl}*"),
+        Some(ttl) => ttl.to_string(),
+        None if state.takes_ttl => "off".into(),
+        None if state.scope == Scope::Keyed => "timers".into(),
+        None => "none".into(),
+    }
+}
+
+pub(crate) const EVENT_TIME_NOTE: &str = "* by event time: a what-if, not in Flink";
+
+pub(crate) fn kind(state: &StateSummary) -> String {
+    if state.scope == Scope::Keyed { state.kind.to_string() } else { state.scope.to_string() }
+}
+
+pub(crate) fn operators(summary: &Summary) -> Table {
+    let row = |operator: &OperatorSummary| {
+        let accepted = operator.accepted.filter(|accepted| *accepted > 0 || operator.lookback_ms.is_some());
+        let figures = [
+            Some(grouped(operator.emitted)),
+            operator.wrong.map(grouped),
+            operator.wrong_share().map(|share| share.to_string()),
+            accepted.map(grouped),
+        ];
+        [operator.uid.clone(), operator.type_name.clone()].into_iter().chain(figures.map(or_blank)).collect()
+    };
+    Table::new(&["operator", "type", "emitted", "wrong", "share", "accepted"], 2, summary.operators.iter().map(row))
+        .without_blank_columns()
+}
+
+pub(crate) fn states(summary: &Summary) -> Table {
+    let row = |state: &StateSummary| {
+        let counts = [state.live_entries, state.expired_entries, state.peak_live_entries].map(grouped);
+        let sizes = [Size(state.stored_bytes).to_string(), or_blank(state.twin_entries.map(grouped))];
+        [state.path(), kind(state), ttl(state)].into_iter().chain(counts).chain(sizes).collect()
+    };
+    Table::new(
+        &["state", "kind", "ttl", "live", "expired", "peak live", "stored", "without TTL"],
+        3,
+        summary.states.iter().map(row),
+    )
+    .without_blank_columns()
+}
+
+pub(crate) fn tiers(state: &StateSummary) -> Table {
+    let rows = state.tiers.iter().map(|tier| {
+        let held = tier.retention_ms.map(|_| Size(tier.bytes));
+        let waited = Some(tier.waited_ms.rough()).filter(|waited| *waited > Span::ZERO);
+        vec![
+            tier.name.clone(),
+            or_blank(tier.retention_ms),
+            grouped(tier.hits),
+            or_blank(held),
+            or_blank(waited),
+            or_blank(tier.cost_per_month.map(|cost| format!("{cost:.4}"))),
+        ]
+    });
+    Table::new(&["tier", "keeps", "reads", "holds", "waited", "cost/month"], 2, rows).without_blank_columns()
+}
+
+/// What else there is to say of an operator, a clause each.
+pub(crate) fn operator_notes(operator: &OperatorSummary) -> Vec<String> {
+    let mut notes: Vec<String> = operator
+        .counters
+        .iter()
+        .filter(|(name, count)| **count > 0 || *name == "misses")
+        .map(|(name, count)| format!("{} {}", grouped(*count), name.replace('_', " ")))
+        .collect();
+    if let Some((window, difference)) = operator.worst_window() {
+        let twin = grouped(window.twin_count.unwrap_or(0));
+        notes.push(format!(
+            "worst window {:+.1}%: {} for {twin}, from {}",
+            difference * 100.0,
+            grouped(window.count),
+            date_time(window.start_ms)
+        ));
+    }
+    notes.extend((operator.timers > 0).then(|| format!("{} still waiting", counted(operator.timers, "timer"))));
+    notes
+}
+
+pub(crate) fn checkpoints(summary: &Summary) -> Option<String> {
+    let last = summary.checkpoints.last()?;
+    Some(format!(
+        "{}. The last: {} in full, {} uploaded in ~{}, {} retained",
+        counted(summary.checkpoints.len() as u64, "checkpoint"),
+        Size(last.full_bytes),
+        Size(last.uploaded_bytes),
+        last.estimated_duration_ms.rough(),
+        Size(last.retained_bytes),
+    ))
+}
+
+fn lines(texts: impl IntoIterator<Item = String>) -> String {
+    texts.into_iter().map(|text| format!("{}\n", plain_text(&text))).collect()
+}
+
+pub(crate) fn summary(summary: &Summary) -> String {
+    let notes = summary.operators.iter().filter_map(|operator| {
+        let causes = operator.wrong_by_cause.iter().map(|(cause, count)| format!("{} × {cause}", grouped(*count)));
+        let notes: Vec<String> = causes.chain(operator_notes(operator)).collect();
+        (!notes.is_empty()).then(|| format!("  {}: {}", operator.uid, notes.join("; ")))
+    });
+    let skew = summary.states.iter().filter_map(|state| {
+        let sizes: Vec<String> =
+            state.subtask_stored_bytes.iter().take(16).map(|bytes| Size(*bytes).to_string()).collect();
+        Some(format!(
+            "  {} by subtask: {}; the largest is {:.2} times the mean",
+            state.path(),
+            sizes.join(", "),
+            state.skew()?
+        ))
+    });
+    let what_if = summary.states.iter().any(|state| state.ages_by_event_time).then(|| format!("  {EVENT_TIME_NOTE}"));
+    let mut parts = vec![
+        lines([heading(summary), input(summary)]),
+        operators(summary).text() + lines(notes).as_str(),
+        states(summary).text() + lines(skew.chain(what_if)).as_str(),
+    ];
+    for state in summary.states.iter().filter(|state| !state.tiers.is_empty()) {
+        parts.push(
+            lines([format!("Tiers behind {} (a model, not in Flink)", state.path())]) + tiers(state).text().as_str(),
+        );
+    }
+    parts.extend(checkpoints(summary).map(|text| lines([text])));
+    parts.join("\n")
+}

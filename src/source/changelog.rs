@@ -1,0 +1,126 @@
+//! Sources whose rows take back earlier ones.
+
+use std::collections::HashMap;
+
+use super::{Feed, Record, Schema};
+use crate::{
+    Result,
+    model::{Change, Column, Event, Fields, Value},
+    settings::Section,
+    state::Key,
+    units::{Rate, named},
+};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum ChangelogKind {
+    Debezium,
+    Upsert,
+    /// A column of `+I`, `-U`, `+U` and `-D`.
+    Retract,
+}
+named!(ChangelogKind { "debezium" => Debezium, "upsert" => Upsert, "retract" => Retract });
+
+#[derive(Debug, Clone, Default)]
+pub(super) struct Changelog {
+    change: Option<Column>,
+    /// Empty unless the source is an upsert stream.
+    primary_key: Vec<Column>,
+}
+
+impl Changelog {
+    pub fn kind(section: &Section) -> Result<Option<ChangelogKind>> {
+        Ok(section.get("changelog")?.or(section.node("change").map(|_| ChangelogKind::Retract)))
+    }
+
+    pub fn read(kind: Option<ChangelogKind>, section: &Section, schema: &mut Schema) -> Result<Self> {
+        let mut columns = |key: &str| -> Result<Vec<Column>> {
+            section
+                .names(key)?
+                .iter()
+                .map(|name| schema.column(name).map_err(|error| section.error(key, error)))
+                .collect()
+        };
+        let change = columns("change")?.pop();
+        let primary_key = if kind == Some(ChangelogKind::Upsert) { columns("primary_key")? } else { Vec::new() };
+        match kind {
+            Some(ChangelogKind::Upsert) if primary_key.is_empty() => Err(section.missing("primary_key", "\"id\"")),
+            Some(ChangelogKind::Retract) if change.is_none() => Err(section.missing("change", "\"op\"")),
+            _ => Ok(Self { change, primary_key }),
+        }
+    }
+
+    /// A delete in an upsert stream may hold nothing but its primary key.
+    pub fn is_upsert(&self) -> bool {
+        !self.primary_key.is_empty()
+    }
+
+    /// Sets an event's kind from its column. Fails with the text that names no kind.
+    pub fn mark(&self, event: &mut Event) -> Result<(), String> {
+        let Some(column) = self.change else { return Ok(()) };
+        event.change = match event.get(column).with_text(str::to_uppercase).as_str() {
+            "+I" | "I" | "C" | "R" | "INSERT" => Change::Insert,
+            "-U" | "UPDATE_BEFORE" => Change::UpdateBefore,
+            "+U" | "UPDATE_AFTER" => Change::UpdateAfter,
+            "" | "U" | "UPDATE" | "UPSERT" if self.is_upsert() => Change::UpdateAfter,
+            "-D" | "D" | "DELETE" => Change::Delete,
+            other => return Err(other.to_owned()),
+        };
+        // A retraction must equal the row that it takes back.
+        event.fields[column.0] = Value::Null;
+        Ok(())
+    }
+
+    pub fn normalized(&self, feed: Box<dyn Feed>) -> Box<dyn Feed> {
+        if !self.is_upsert() {
+            return feed;
+        }
+        Box::new(Normalized { feed, primary_key: self.primary_key.clone(), rows: HashMap::new(), waiting: None })
+    }
+}
+
+/// Supplies the old row that an upsert or a delete leaves unsaid, as Flink's `ChangelogNormalize`
+/// does, but forgetting nothing.
+struct Normalized {
+    feed: Box<dyn Feed>,
+    primary_key: Vec<Column>,
+    rows: HashMap<Key, Fields>,
+    waiting: Option<Record>,
+}
+
+impl Feed for Normalized {
+    fn next(&mut self, record: &mut Record) -> Result<bool> {
+        if let Some(waiting) = self.waiting.take() {
+            *record = waiting;
+            return Ok(true);
+        }
+        while self.feed.next(record)? {
+            let mut key = Key::default();
+            self.primary_key.iter().for_each(|column| record.event.get(*column).with_text(|text| key.push_text(text)));
+            let old = match record.event.change {
+                Change::UpdateBefore => continue,
+                Change::Delete => self.rows.remove(&key),
+                Change::Insert | Change::UpdateAfter => self.rows.insert(key, record.event.fields.clone()),
+            };
+            match (record.event.change, old) {
+                (Change::Delete, None) => continue,
+                (Change::Delete, Some(old)) => record.event.fields = old,
+                (_, None) => record.event.change = Change::Insert,
+                (_, Some(old)) => {
+                    record.event.change = Change::UpdateAfter;
+                    self.waiting = Some(record.clone());
+                    (record.event.change, record.event.fields) = (Change::UpdateBefore, old);
+                }
+            }
+            return Ok(true);
+        }
+        Ok(false)
+    }
+
+    fn flow(&self) -> Option<(Rate, u64)> {
+        self.feed.flow()
+    }
+
+    fn set_flow(&mut self, rate: Rate, keys: u64) {
+        self.feed.set_flow(rate, keys);
+    }
+}

@@ -1,0 +1,156 @@
+//! Getting a file's text, as often as it is needed.
+
+use std::{
+    cell::Cell,
+    fs::{self, File},
+    io::{self, BufRead, BufReader, Read},
+    os::unix::fs::FileExt,
+    path::{Path, PathBuf},
+    rc::Rc,
+    sync::{Arc, OnceLock},
+};
+
+use encoding_rs::Encoding;
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
+use crate::{Error, Result, limits, units::nearest_hint};
+
+/// Standard input, read to its end once and kept for reloads and replays.
+#[derive(Clone, Default)]
+pub(crate) struct StandardInput(Arc<OnceLock<Result<Arc<File>>>>);
+
+#[derive(Clone)]
+enum Content {
+    Path(PathBuf),
+    /// A copy of what can be read only once.
+    Copy(Arc<File>),
+}
+
+#[derive(Clone)]
+pub(super) struct Part {
+    pub label: String,
+    content: Content,
+    encoding: Option<&'static Encoding>,
+}
+
+fn copy(label: &str, mut pipe: impl Read) -> Result<Arc<File>> {
+    let copied = tempfile::tempfile().and_then(|mut file| io::copy(&mut pipe, &mut file).map(|_| Arc::new(file)));
+    copied.map_err(|error| Error::at(label, format!("cannot copy it to a temporary file: {error}")))
+}
+
+/// A message for a path that cannot be opened, with the nearest name beside it.
+pub(crate) fn cannot_open(path: &Path, error: &io::Error) -> String {
+    if error.kind() != io::ErrorKind::NotFound {
+        return format!("cannot open {}: {error}", path.display());
+    }
+    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let siblings = fs::read_dir(folder)
+        .into_iter()
+        .flatten()
+        .flatten()
+        .take(5000)
+        .map(|entry| entry.file_name().to_string_lossy().into_owned());
+    let hint = nearest_hint(&path.file_name().unwrap_or_default().to_string_lossy(), siblings);
+    format!("there is no file {}; {}", path.display(), if hint.starts_with("did") { &hint } else { "check the path" })
+}
+
+impl Part {
+    /// The file that a name stands for, or a folder's files in order of name.
+    pub fn list(
+        name: &str,
+        folder: &Path,
+        encoding: Option<&'static Encoding>,
+        stdin: &StandardInput,
+    ) -> Result<Vec<Self>> {
+        let part = |label: String, content| Self { label, content, encoding };
+        if name == "-" {
+            let file = stdin.0.get_or_init(|| copy("standard input", io::stdin().lock())).clone()?;
+            return Ok(vec![part("standard input".into(), Content::Copy(file))]);
+        }
+        let path = folder.join(name);
+        let failed = |error: io::Error| Error::new(cannot_open(&path, &error));
+        let kind = fs::metadata(&path).map_err(failed)?;
+        if kind.is_file() {
+            return Ok(vec![part(name.into(), Content::Path(path))]);
+        }
+        if !kind.is_dir() {
+            return Ok(vec![part(name.into(), Content::Copy(copy(name, File::open(&path).map_err(failed)?)?))]);
+        }
+        let mut paths: Vec<PathBuf> =
+            fs::read_dir(&path).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect()).map_err(failed)?;
+        // Hadoop, Spark and Flink leave markers such as _SUCCESS beside their parts.
+        paths.retain(|path| {
+            path.is_file() && !path.file_name().unwrap_or_default().to_string_lossy().starts_with(['.', '_'])
+        });
+        paths.sort();
+        if paths.is_empty() {
+            return Err(Error::new(format!("the folder {} holds no data file", path.display())));
+        }
+        Ok(paths.into_iter().map(|path| part(path.display().to_string(), Content::Path(path))).collect())
+    }
+
+    pub fn path(&self) -> Option<&Path> {
+        if let Content::Path(path) = &self.content { Some(path) } else { None }
+    }
+
+    pub fn error(&self, message: impl std::fmt::Display) -> Error {
+        Error::at(&self.label, message)
+    }
+
+    /// Its text from the start, uncompressed and in UTF-8.
+    pub fn open(&self) -> Result<Text> {
+        let open = || -> io::Result<Box<dyn Read>> {
+            let file = match &self.content {
+                Content::Path(path) => Arc::new(File::open(path)?),
+                Content::Copy(file) => file.clone(),
+            };
+            let mut file = BufReader::new(Positioned { file, at: 0 });
+            Ok(match file.fill_buf()? {
+                [0x1f, 0x8b, ..] => Box::new(flate2::bufread::MultiGzDecoder::new(file)),
+                [0x28, 0xb5, 0x2f, 0xfd, ..] => Box::new(zstd::Decoder::with_buffer(file)?),
+                _ => Box::new(file),
+            })
+        };
+        let bytes = open().map_err(|error| self.error(error))?;
+        let text = DecodeReaderBytesBuilder::new()
+            .encoding(self.encoding)
+            .bom_override(true)
+            .utf8_passthru(true)
+            .strip_bom(true)
+            .build(bytes);
+        Ok(Text { text: Box::new(text), row: Rc::default() })
+    }
+}
+
+/// Has its own position, so that two passes over one copy do not disturb each other.
+struct Positioned {
+    file: Arc<File>,
+    at: u64,
+}
+
+impl Read for Positioned {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.file.read_at(buffer, self.at).inspect(|read| self.at += *read as u64)
+    }
+}
+
+/// Text that fails once too much of it goes by without a row ending.
+pub(super) struct Text {
+    text: Box<dyn Read>,
+    /// Bytes since the last row. The reader of rows sets it back to 0.
+    pub row: Rc<Cell<u64>>,
+}
+
+impl Read for Text {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if self.row.get() > limits::ROW.0 {
+            return Err(io::Error::other(format!(
+                "a row is longer than {}; look for a quote that is never closed",
+                limits::ROW
+            )));
+        }
+        let read = self.text.read(buffer)?;
+        self.row.set(self.row.get() + read as u64);
+        Ok(read)
+    }
+}

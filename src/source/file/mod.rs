@@ -1,0 +1,260 @@
+//! A source that reads CSV or JSON from files or standard input.
+
+mod bytes;
+mod csv;
+mod guess;
+mod json;
+mod load;
+
+use std::io::Read;
+
+use bytes::Part;
+pub(crate) use bytes::{StandardInput, cannot_open};
+use encoding_rs::Encoding;
+use jiff::tz::TimeZone;
+
+use super::{
+    Schema, Surroundings,
+    changelog::ChangelogKind,
+    time::{TimeFormat, parse_zone},
+};
+use crate::{
+    Result,
+    model::{Change, Value},
+    settings::Section,
+    units::{named, same_name},
+};
+
+/// A file's layout is judged by this much of it.
+const HEAD_BYTES: u64 = 512 << 10;
+/// A record's line carries the number of its file above these bits.
+const LINE_BITS: u32 = 40;
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+enum Order {
+    #[default]
+    Time,
+    /// Rows come as they are, and the clock is the greatest time so far.
+    File,
+}
+named!(Order { "time" => Time, "file" => File });
+
+/// The wanted columns of one row, as the file has them.
+#[derive(Default)]
+struct Row {
+    line: u64,
+    change: Change,
+    values: Vec<Value>,
+}
+
+enum Next {
+    Row,
+    /// A row that cannot be read, and why.
+    Broken(&'static str),
+    End,
+}
+
+trait Rows {
+    fn next(&mut self, row: &mut Row) -> Result<Next>;
+}
+
+/// The settings that say how to split a file into rows.
+struct Dialect {
+    separator: Option<u8>,
+    has_header: Option<bool>,
+    is_debezium: bool,
+    named_columns: Vec<String>,
+}
+
+pub(super) struct FileSource {
+    parts: Vec<Part>,
+    dialect: Dialect,
+    /// `None` for a preloaded table without times.
+    time: Option<usize>,
+    arrival: Option<usize>,
+    time_format: Option<TimeFormat>,
+    zone: TimeZone,
+    order: Order,
+    /// Texts that stand for no value.
+    missing: Vec<String>,
+    /// Whether `1,234` is a little over one, where its column does not show it.
+    decimal_comma: bool,
+}
+
+fn head(part: &Part) -> Result<Vec<u8>> {
+    let mut head = Vec::new();
+    part.open()?.take(HEAD_BYTES).read_to_end(&mut head).map_err(|error| part.error(error))?;
+    let unsupported = [(&b"PAR1"[..], "Parquet"), (b"PK\x03\x04", "a zip archive or a workbook"), (b"Obj\x01", "Avro")];
+    match unsupported.iter().find(|(magic, _)| head.starts_with(magic)) {
+        Some((_, kind)) => Err(part.error(format!("it is {kind}, which is not read; export it as CSV or JSON Lines"))),
+        None if head.contains(&0) => Err(part.error(
+            "it is not text in UTF-8; export it as CSV or JSON Lines, or name its encoding, as in --encoding utf-16le",
+        )),
+        None => Ok(head),
+    }
+}
+
+impl Dialect {
+    fn layout(&self, part: &Part, head: &[u8]) -> Result<csv::Layout> {
+        if self.is_debezium {
+            return Err(part.error("a Debezium source must be JSON"));
+        }
+        csv::Layout::detect(part, head, self.separator, self.has_header, &self.named_columns)
+    }
+
+    /// The rows of one file, holding the `wanted` columns of the source's first file.
+    fn rows(&self, part: &Part, schema: &Schema, wanted: &[usize]) -> Result<Option<Box<dyn Rows>>> {
+        let head = head(part)?;
+        if head.trim_ascii().is_empty() {
+            return Ok(None);
+        }
+        if json::starts(&head) {
+            let paths = wanted.iter().map(|origin| schema.columns[*origin].clone()).collect();
+            return Ok(Some(Box::new(json::JsonRows::open(part, &head, paths, self.is_debezium)?)));
+        }
+        let layout = self.layout(part, &head)?;
+        let own = Schema::new(&part.label, layout.columns.clone());
+        let find = |origin: &usize| {
+            if own.columns == schema.columns { Ok(*origin) } else { own.find(&schema.columns[*origin]) }
+        };
+        let wanted = wanted.iter().map(|origin| find(origin).map_err(crate::Error::new)).collect::<Result<_>>()?;
+        Ok(Some(Box::new(csv::CsvRows::open(part, layout, wanted)?)))
+    }
+}
+
+impl FileSource {
+    pub fn open(
+        section: &Section,
+        surroundings: &Surroundings,
+        changelog: Option<ChangelogKind>,
+        is_preloaded: bool,
+    ) -> Result<(Self, Schema)> {
+        let parts = Self::parts(section, surroundings)?;
+        let (time, arrival): (Option<String>, Option<String>) = (section.get("time")?, section.get("arrival")?);
+        let separator = match section.get::<String>("separator")?.as_deref() {
+            Some(text) if text == "\\t" || same_name(text, "tab") => Some(b'\t'),
+            Some(text) if text.len() != 1 => {
+                return Err(section.error("separator", "a separator is one character, or \"tab\""));
+            }
+            text => text.map(|text| text.as_bytes()[0]),
+        };
+        let is_debezium = changelog == Some(ChangelogKind::Debezium);
+        let named_columns = time.iter().chain(&arrival).chain(&surroundings.named_columns).cloned().collect();
+        let dialect = Dialect { separator, has_header: section.flag("header")?, is_debezium, named_columns };
+
+        // A job that writes a file per partition leaves some of them empty.
+        let first = parts.iter().find(|part| head(part).map_or(true, |head| !head.trim_ascii().is_empty()));
+        let first = first.ok_or_else(|| parts[0].error("it is empty"))?;
+        let head = head(first)?;
+        let (mut schema, decimal_comma) = if json::starts(&head) {
+            let columns = json::JsonRows::open(first, &head, Vec::new(), is_debezium)?.columns()?;
+            (Schema { takes_paths: true, ..Schema::new(&first.label, columns) }, false)
+        } else {
+            let layout = dialect.layout(first, &head)?;
+            (Schema::new(&first.label, layout.columns), layout.separator == b';')
+        };
+
+        let mut find = |key: &str, name: Option<String>| {
+            name.map(|name| schema.find_or_add(&name).map_err(|error| section.error(key, error))).transpose()
+        };
+        let (time, arrival) = (find("time", time)?, find("arrival", arrival)?);
+        let envelope_time = schema.find("ts_ms").ok().filter(|_| is_debezium);
+        let zone = section
+            .get::<String>("zone")?
+            .map(|zone| parse_zone(&zone).map_err(|error| section.error("zone", error)))
+            .transpose()?;
+        let mut source = Self {
+            parts,
+            dialect,
+            time: time.or(envelope_time),
+            arrival: arrival.or(envelope_time),
+            time_format: section.get("time_format")?,
+            zone: zone.unwrap_or(TimeZone::UTC),
+            order: section.get("order")?.unwrap_or_default(),
+            missing: section.names("missing")?,
+            decimal_comma,
+        };
+        if source.time.is_none() && !is_preloaded {
+            source.time = Some(source.guess_time(section, &schema)?);
+        }
+        schema.likely_key = guess::key_column(&schema.columns, source.time);
+        Ok((source, schema))
+    }
+
+    fn parts(section: &Section, surroundings: &Surroundings) -> Result<Vec<Part>> {
+        let encoding = section.get::<String>("encoding")?.map(|label| {
+            let unknown = || {
+                section.error(
+                    "encoding",
+                    format!("\"{label}\" is no encoding; write one such as windows-1252, gbk or utf-16le"),
+                )
+            };
+            Encoding::for_label(label.as_bytes())
+                .or_else(|| Encoding::for_label(label.replace('-', "").as_bytes()))
+                .ok_or_else(unknown)
+        });
+        let encoding = encoding.transpose()?;
+        let mut parts = Vec::new();
+        for node in section.node("file").into_iter().flat_map(|node| node.items()) {
+            parts.extend(
+                Part::list(node.text()?, surroundings.folder, encoding, surroundings.stdin)
+                    .map_err(|error| node.error(error))?,
+            );
+        }
+        if parts.is_empty() { Err(section.missing("file", "\"orders.csv\"")) } else { Ok(parts) }
+    }
+
+    fn guess_time(&self, section: &Section, schema: &Schema) -> Result<usize> {
+        if let Some(error) = section.misspelling_of("time") {
+            return Err(error);
+        }
+        let all: Vec<usize> = (0..schema.columns.len()).collect();
+        let time_like = guess::time_like(all.len(), &self.first_rows(schema, &all, 20));
+        guess::time_column(&schema.columns, &time_like).ok_or_else(|| {
+            let choices = if time_like.is_empty() { &all } else { &time_like };
+            let names: Vec<&str> = choices.iter().take(20).map(|column| schema.columns[*column].as_str()).collect();
+            crate::Error::at(
+                &schema.label,
+                format!("which column is the time? Name it with --time, or `time` in a job file: {}", names.join(", ")),
+            )
+        })
+    }
+
+    /// Visits rows until `visit` returns false.
+    fn each_row(
+        &self,
+        schema: &Schema,
+        wanted: &[usize],
+        mut visit: impl FnMut(&mut Row, Next) -> Result<bool>,
+    ) -> Result<()> {
+        let mut row = Row::default();
+        for (index, part) in self.parts.iter().enumerate() {
+            let Some(mut rows) = self.dialect.rows(part, schema, wanted)? else { continue };
+            while let next @ (Next::Row | Next::Broken(_)) = rows.next(&mut row)? {
+                row.line |= (index as u64) << LINE_BITS;
+                if !visit(&mut row, next)? {
+                    return Ok(());
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Rows to guess by. What cannot be read is left for the load to report.
+    fn first_rows(&self, schema: &Schema, wanted: &[usize], count: usize) -> Vec<Vec<Value>> {
+        let mut rows = Vec::new();
+        _ = self.each_row(schema, wanted, |row, next| {
+            rows.extend(matches!(next, Next::Row).then(|| row.values.clone()));
+            Ok(rows.len() < count)
+        });
+        rows
+    }
+
+    pub fn paths(&self) -> impl Iterator<Item = &std::path::Path> {
+        self.parts.iter().filter_map(Part::path)
+    }
+
+    pub fn place(&self, line: u64) -> String {
+        format!("{}:{}", self.parts[(line >> LINE_BITS) as usize].label, line & ((1 << LINE_BITS) - 1))
+    }
+}

@@ -1,0 +1,86 @@
+//! A source's `filter`: conditions such as `country = France and total > 100`, all of which must hold.
+
+use std::cmp::Ordering;
+
+use super::Schema;
+use crate::{
+    Result,
+    model::{Column, Event},
+    settings::Section,
+};
+
+const COMPARISONS: [(&str, &[Ordering]); 8] = [
+    ("!=", &[Ordering::Less, Ordering::Greater]),
+    ("<>", &[Ordering::Less, Ordering::Greater]),
+    ("<=", &[Ordering::Less, Ordering::Equal]),
+    (">=", &[Ordering::Greater, Ordering::Equal]),
+    ("==", &[Ordering::Equal]),
+    ("=", &[Ordering::Equal]),
+    ("<", &[Ordering::Less]),
+    (">", &[Ordering::Greater]),
+];
+
+#[derive(Debug, Clone)]
+struct Condition {
+    column: Column,
+    passes: &'static [Ordering],
+    text: String,
+    number: Option<f64>,
+}
+
+#[derive(Debug, Clone, Default)]
+pub(super) struct Filter(Vec<Condition>);
+
+impl Filter {
+    pub fn read(section: &Section, schema: &mut Schema) -> Result<Self> {
+        let mut conditions = Vec::new();
+        for node in section.node("filter").into_iter().flat_map(|node| node.items()) {
+            let mut rest = node.text()?.trim();
+            while !rest.is_empty() {
+                conditions
+                    .push(Condition::take(&mut rest, schema).map_err(|error| node.error(format!("filter: {error}")))?);
+            }
+        }
+        Ok(Self(conditions))
+    }
+
+    #[inline]
+    pub fn passes(&self, event: &Event) -> bool {
+        self.0.iter().all(|condition| {
+            let value = event.get(condition.column);
+            let order = match (condition.number, value.number()) {
+                (Some(limit), Some(number)) => number.partial_cmp(&limit),
+                // What is no number is unequal to one, but neither more nor less.
+                (Some(_), None) => return condition.passes == [Ordering::Less, Ordering::Greater],
+                (None, _) => Some(value.with_text(|text| text.cmp(&condition.text))),
+            };
+            order.is_some_and(|order| condition.passes.contains(&order))
+        })
+    }
+}
+
+impl Condition {
+    /// Reads one condition, and the `and` after it, off the front of `rest`.
+    fn take(rest: &mut &str, schema: &mut Schema) -> Result<Self, String> {
+        let usage = || format!("cannot read \"{rest}\"; write conditions such as country = France and total > 100");
+        let (name, tail) = rest.split_at(rest.find(['=', '!', '<', '>']).ok_or_else(usage)?);
+        let (symbol, passes) = COMPARISONS.iter().find(|(symbol, _)| tail.starts_with(symbol)).ok_or_else(usage)?;
+        let tail = tail[symbol.len()..].trim_start();
+        let quote = tail.chars().next().filter(|c| matches!(c, '"' | '\''));
+        let (text, tail) = match quote {
+            Some(quote) => tail[1..].split_once(quote).ok_or_else(usage)?,
+            None => tail.split_at(tail.to_ascii_lowercase().find(" and ").unwrap_or(tail.len())),
+        };
+        let tail = tail.trim_start();
+        let goes_on = tail.get(..4).is_some_and(|word| word.eq_ignore_ascii_case("and "));
+        if (!tail.is_empty() && !goes_on) || (quote.is_none() && text.contains(['=', '<', '>'])) {
+            return Err(usage());
+        }
+        let column = schema.column(name.trim())?;
+        let number = text.trim().parse::<f64>().ok().filter(|number| quote.is_none() && number.is_finite());
+        schema.slots[column.0].is_number |= number.is_some();
+        let text = if quote.is_some() { text } else { text.trim() }.to_owned();
+        *rest = tail.get(4..).unwrap_or_default().trim_start();
+        Ok(Self { column, passes, text, number })
+    }
+}

@@ -1,0 +1,196 @@
+use std::{cmp::Reverse, collections::BinaryHeap, f64::consts::TAU, sync::Arc};
+
+use compact_str::format_compact;
+use rand::{RngExt, SeedableRng, distr::Alphanumeric};
+use rand_chacha::ChaCha8Rng;
+use rand_distr::{Exp1, Zipf};
+
+use super::{COLUMNS, Generator, Keys, Sometimes};
+use crate::{
+    Error, Result,
+    model::Value,
+    source::{Feed, Record, changelog::Changelog, filter::Filter},
+    units::{Millis, Rate, Span},
+};
+
+/// A generator, and what the job takes from it.
+#[derive(Clone)]
+pub(in crate::source) struct Recipe {
+    pub(super) generator: Arc<Generator>,
+    /// The column that each of an event's fields holds.
+    pub(super) origins: Vec<usize>,
+    pub(super) filter: Filter,
+    pub(super) changelog: Changelog,
+}
+
+/// An event that is due later. Its fields follow from its id, so a duplicate is an exact copy.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Pending {
+    arrival: Millis,
+    id: u64,
+    time: Millis,
+    key: u64,
+    /// A key that comes back, and so an event that is yet to happen.
+    is_return: bool,
+}
+
+pub(in crate::source) struct Stream {
+    recipe: Recipe,
+    random: ChaCha8Rng,
+    rate: Rate,
+    keys: u64,
+    /// When the next fresh event happens, from the start.
+    next_fresh: f64,
+    fresh: u64,
+    ids: u64,
+    delivered: u64,
+    pending: BinaryHeap<Reverse<Pending>>,
+}
+
+impl Recipe {
+    pub fn start(&self) -> Stream {
+        let Generator { seed, rate, keys, .. } = *self.generator;
+        let random = ChaCha8Rng::seed_from_u64(seed);
+        Stream {
+            recipe: self.clone(),
+            random,
+            rate,
+            keys,
+            next_fresh: 0.0,
+            fresh: 0,
+            ids: 0,
+            delivered: 0,
+            pending: BinaryHeap::new(),
+        }
+    }
+}
+
+impl Generator {
+    /// The rate at a moment, as a multiple of the mean.
+    fn rhythm(&self, elapsed: f64) -> f64 {
+        let daily = 1.0 - self.daily.0 * (TAU * (self.start as f64 + elapsed) / Span::days(1).ms() as f64).cos();
+        // A burst ends each period, so that a run starts calm.
+        let burst =
+            self.bursts.filter(|bursts| elapsed as i64 % bursts.every.ms() >= bursts.every.ms() - bursts.length.ms());
+        daily * burst.map_or(1.0, |bursts| bursts.factor)
+    }
+}
+
+impl Stream {
+    /// Draws at the peak rate and keeps each with the share that the rhythm then has.
+    fn schedule_fresh(&mut self) {
+        let generator = &self.recipe.generator;
+        if generator.is_steady {
+            self.next_fresh += 1.0 / (self.rate.per_ms * generator.rhythm(self.next_fresh).max(0.01));
+            return;
+        }
+        let peak = (1.0 + generator.daily.0) * generator.bursts.map_or(1.0, |bursts| bursts.factor);
+        loop {
+            self.next_fresh += self.random.sample::<f64, _>(Exp1) / (self.rate.per_ms * peak);
+            if peak == 1.0 || self.random.random::<f64>() * peak < generator.rhythm(self.next_fresh) {
+                return;
+            }
+        }
+    }
+
+    fn fresh_key(&mut self) -> u64 {
+        self.fresh += 1;
+        match self.recipe.generator.distribution {
+            Keys::Uniform => self.random.random_range(1..=self.keys),
+            Keys::Zipf => Zipf::new(self.keys as f64, self.recipe.generator.zipf_exponent)
+                .map_or(1, |zipf| self.random.sample(zipf) as u64),
+            Keys::Cycle => (self.fresh - 1) % self.keys + 1,
+            Keys::New | Keys::Rising => self.fresh,
+        }
+    }
+
+    fn after(&mut self, sometimes: Option<Sometimes>, time: Millis) -> Option<Millis> {
+        let sometimes = sometimes?;
+        self.random.random_bool(sometimes.share.0).then(|| time.saturating_add(sometimes.after.draw(&mut self.random)))
+    }
+
+    /// Lets an event happen, and queues all that follows from it.
+    fn happen(&mut self, time: Millis, key: u64) {
+        let Generator { late, duplicates, returns, .. } = *self.recipe.generator;
+        self.ids += 1;
+        let arrival = self.after(late, time).unwrap_or(time);
+        let due = [(Some(arrival), false), (self.after(duplicates, arrival), false), (self.after(returns, time), true)];
+        for (arrival, is_return) in due {
+            self.pending
+                .extend(arrival.map(|arrival| Reverse(Pending { arrival, id: self.ids, time, key, is_return })));
+        }
+    }
+
+    fn next_due(&mut self) -> Option<Pending> {
+        let Generator { start, span, events, .. } = *self.recipe.generator;
+        loop {
+            let fresh_at = start.saturating_add(self.next_fresh as i64);
+            let due_at = self.pending.peek().map_or(Millis::MAX, |pending| pending.0.arrival);
+            if events.map_or(fresh_at.min(due_at) >= start + span.ms(), |events| self.delivered >= events) {
+                return None;
+            }
+            if fresh_at < due_at {
+                let key = self.fresh_key();
+                self.happen(fresh_at, key);
+                self.schedule_fresh();
+                continue;
+            }
+            match self.pending.pop()?.0 {
+                Pending { is_return: true, arrival, key, .. } => self.happen(arrival, key),
+                pending => return Some(pending),
+            }
+        }
+    }
+
+    fn field(&self, origin: usize, event: &Pending) -> Value {
+        let generator = &self.recipe.generator;
+        let random =
+            || ChaCha8Rng::seed_from_u64(generator.seed.rotate_left(48) ^ (origin as u64).rotate_left(40) ^ event.id);
+        let prefix = &generator.prefix;
+        match (origin, generator.distribution) {
+            (0, _) => Value::Int(event.time),
+            // An odd multiplier maps 48-bit numbers one to one, so no key comes twice.
+            (1, Keys::New) => Value::Text(format_compact!(
+                "{prefix}{:012x}",
+                (event.key + generator.seed % 65_536 * (1 << 32)).wrapping_mul(0x9e37_79b9_7f4b) & ((1 << 48) - 1)
+            )),
+            (1, Keys::Rising) => Value::Text(format_compact!("{prefix}{:012}", event.key)),
+            (1, _) => Value::Text(format_compact!("{prefix}{}", event.key)),
+            (2, _) => Value::Int(event.id as i64),
+            (3, _) if generator.payload.0 == 0 => Value::Null,
+            (3, _) => Value::Text(
+                random().sample_iter(Alphanumeric).take(generator.payload.0 as usize).map(char::from).collect(),
+            ),
+            _ => generator.fields[origin - COLUMNS.len()].draw(&mut random()),
+        }
+    }
+}
+
+impl Feed for Stream {
+    fn next(&mut self, record: &mut Record) -> Result<bool> {
+        while let Some(event) = self.next_due() {
+            self.delivered += 1;
+            (record.arrival, record.line, record.event.time) = (event.arrival, self.delivered, event.time);
+            record.event.change = Default::default();
+            record.event.fields = self.recipe.origins.iter().map(|origin| self.field(*origin, &event)).collect();
+            let marked = self.recipe.changelog.mark(&mut record.event);
+            marked.map_err(|found| {
+                Error::new(format!(
+                    "the generator's change column holds \"{found}\"; give it choices among +I, -U, +U and -D"
+                ))
+            })?;
+            if self.recipe.filter.passes(&record.event) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    fn flow(&self) -> Option<(Rate, u64)> {
+        Some((self.rate, self.keys))
+    }
+
+    fn set_flow(&mut self, rate: Rate, keys: u64) {
+        (self.rate, self.keys) = (rate, keys.max(1));
+    }
+}

@@ -1,0 +1,150 @@
+//! The columns of a stream. Only those that a job asks for are read.
+
+use crate::{
+    limits,
+    model::{Column, Event, Value},
+    units::{nearest_hint, same_name},
+};
+
+#[derive(Debug, Clone)]
+pub(crate) struct Slot {
+    /// Its place among the stream's columns.
+    pub origin: usize,
+    pub is_number: bool,
+}
+
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Schema {
+    /// The file or operator, for messages.
+    pub label: String,
+    pub columns: Vec<String>,
+    /// What an event's fields hold, in order.
+    pub slots: Vec<Slot>,
+    /// JSON records need not all have the same fields, so a path may be new.
+    pub takes_paths: bool,
+    pub has_retractions: bool,
+    /// The column that would plainly be a key.
+    pub likely_key: Option<usize>,
+}
+
+impl Schema {
+    pub fn new(label: impl Into<String>, columns: Vec<String>) -> Self {
+        Self { label: label.into(), columns, ..Self::default() }
+    }
+
+    /// An operator's results, which always hold every column.
+    pub fn complete(label: impl Into<String>, columns: Vec<String>) -> Self {
+        let mut schema = Self::new(label, columns);
+        schema.all();
+        schema
+    }
+
+    /// By name, in any letter case, or else by number from 1.
+    pub fn find(&self, name: &str) -> Result<usize, String> {
+        let matching = |same: fn(&str, &str) -> bool| -> Vec<usize> {
+            (0..self.columns.len()).filter(|i| same(&self.columns[*i], name)).collect()
+        };
+        let found =
+            Some(matching(|a, b| a == b)).filter(|exact| !exact.is_empty()).unwrap_or_else(|| matching(same_name));
+        match (found.as_slice(), name.parse::<usize>()) {
+            ([index], _) => Ok(*index),
+            ([a, b, ..], _) => Err(format!(
+                "{} has two columns called \"{name}\"; name one by its number, {} or {}",
+                self.label,
+                a + 1,
+                b + 1
+            )),
+            ([], Ok(number)) if (1..=self.columns.len()).contains(&number) => Ok(number - 1),
+            ([], _) => Err(format!("{} has no column \"{name}\"; {}", self.label, nearest_hint(name, &self.columns))),
+        }
+    }
+
+    /// The same, but a path into a JSON array or object that was seen whole is taken too.
+    pub fn find_or_add(&mut self, name: &str) -> Result<usize, String> {
+        self.find(name).or_else(|error| {
+            let is_related = |column: &String| {
+                let extends =
+                    |long: &str, short: &str| long.strip_prefix(short).is_some_and(|rest| rest.starts_with('.'));
+                extends(name, column) || extends(column, name)
+            };
+            if !self.takes_paths || !self.columns.iter().any(is_related) {
+                return Err(error);
+            }
+            self.columns.push(name.to_owned());
+            Ok(self.columns.len() - 1)
+        })
+    }
+
+    pub fn column(&mut self, name: &str) -> Result<Column, String> {
+        self.find_or_add(name).map(|origin| self.slot_of(origin))
+    }
+
+    pub fn slot_of(&mut self, origin: usize) -> Column {
+        Column(self.slots.iter().position(|slot| slot.origin == origin).unwrap_or_else(|| {
+            self.slots.push(Slot { origin, is_number: false });
+            self.slots.len() - 1
+        }))
+    }
+
+    pub fn all(&mut self) -> Vec<Column> {
+        (0..self.columns.len()).map(|origin| self.slot_of(origin)).collect()
+    }
+
+    pub fn name(&self, column: Column) -> &str {
+        &self.columns[self.slots[column.0].origin]
+    }
+
+    /// The columns that are read, in the stream's order.
+    pub fn named_slots(&self) -> Vec<(&str, Column)> {
+        let mut columns: Vec<Column> = (0..self.slots.len()).map(Column).collect();
+        columns.sort_by_key(|column| self.slots[column.0].origin);
+        columns.into_iter().map(|column| (self.name(column), column)).collect()
+    }
+}
+
+/// What an operator needs of a row to use it.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Needs {
+    pub key: Vec<Column>,
+    pub numbers: Vec<Column>,
+}
+
+/// Why a row is of no use.
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum Lack {
+    Key(Column),
+    ShortKey(Column),
+    Number(Column),
+}
+
+impl Needs {
+    #[inline]
+    pub fn lack(&self, event: &Event) -> Option<Lack> {
+        for column in &self.key {
+            match event.get(*column) {
+                Value::Null => return Some(Lack::Key(*column)),
+                Value::Text(text) if text.len() as u64 > limits::KEY.0 => return Some(Lack::ShortKey(*column)),
+                _ => {}
+            }
+        }
+        self.numbers.iter().find(|column| event.get(**column).number().is_none()).map(|column| Lack::Number(*column))
+    }
+}
+
+impl Lack {
+    pub fn reason(self, schema: &Schema) -> String {
+        match self {
+            Self::Key(column) => format!("no key in \"{}\"", schema.name(column)),
+            Self::ShortKey(column) => format!("a key over {} in \"{}\"", limits::KEY, schema.name(column)),
+            Self::Number(column) => format!("no number in \"{}\"", schema.name(column)),
+        }
+    }
+
+    /// The value at fault, where there is one worth quoting.
+    pub fn found(self, event: &Event) -> String {
+        match self {
+            Self::Number(column) => event.get(column).with_text(str::to_owned),
+            Self::Key(_) | Self::ShortKey(_) => String::new(),
+        }
+    }
+}

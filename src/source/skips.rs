@@ -1,0 +1,23 @@
+use crate::model::Skip;
+
+/// Skipped rows by reason, each with the place of its first.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Skips(pub Vec<Skip>);
+
+impl Skips {
+    /// `first` gives the row's place and the text at fault, and is called once for each reason.
+    pub fn count(&mut self, reason: &str, first: impl FnOnce() -> (String, String)) {
+        if let Some(skip) = self.0.iter_mut().find(|skip| skip.reason == reason) {
+            skip.rows += 1;
+            return;
+        }
+        let (place, found) = first();
+        let found: String = found.chars().take(60).collect();
+        let first = if found.is_empty() { place } else { format!("{place} (\"{found}\")") };
+        self.0.push(Skip { reason: reason.into(), rows: 1, first });
+    }
+
+    pub fn rows(&self) -> u64 {
+        self.0.iter().map(|skip| skip.rows).sum()
+    }
+}

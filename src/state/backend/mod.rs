@@ -1,0 +1,235 @@
+//! Where state lives: on the heap or in RocksDB.
+
+mod restore;
+mod rocks;
+mod snapshot;
+mod view;
+
+use std::time::Duration;
+
+pub(crate) use restore::Restore;
+pub(crate) use rocks::{
+    CompactionStyle, Compression, DiskAction, DiskEvent, DiskWork, FileReport, LEVEL_0_FILES, RocksOptions, SlotMemory,
+    Split, Trigger, Wait,
+};
+use rocks::{Database, Stores};
+use serde::{Deserialize, Serialize};
+pub(crate) use snapshot::{Checkpoint, SavedBackend};
+pub use view::Usage;
+
+use super::{
+    FlinkVersion, Key, KeyLayout, Result, Scope, State, StateDescriptor, StateError, StateSpec, TtlClock, TtlConfig,
+    Window,
+    key::Address,
+    store::{Access, Store},
+};
+use crate::units::{Millis, Span, named};
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum BackendKind {
+    Heap,
+    #[default]
+    RocksDb,
+}
+named!(BackendKind { "rocksdb" => RocksDb, "heap" => Heap, "hashmap" => Heap });
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct BackendConfig {
+    pub kind: BackendKind,
+    pub flink: FlinkVersion,
+    pub rocks: RocksOptions,
+}
+
+impl BackendConfig {
+    pub fn of(kind: BackendKind) -> Self {
+        Self { kind, ..Self::default() }
+    }
+}
+
+/// The keyed state of one operator subtask, and its clock.
+///
+/// The clock starts at 0 and moves only when told to.
+pub struct Backend {
+    config: BackendConfig,
+    layout: KeyLayout,
+    slot: SlotMemory,
+    stores: Vec<Store>,
+    database: Option<Database>,
+    now: Millis,
+    watermark: Millis,
+    event_time: Millis,
+    /// Empty until a key is set.
+    at: Address,
+    unkeyed: Address,
+}
+
+impl Backend {
+    /// Flink's `HashMapStateBackend`, with its incremental cleanup.
+    pub fn heap() -> Self {
+        Self::without_database(BackendConfig::of(BackendKind::Heap), KeyLayout::default(), SlotMemory::default(), 0)
+    }
+
+    /// Flink's `EmbeddedRocksDBStateBackend` with its default options, in a temporary folder that
+    /// is removed when the backend is dropped.
+    pub fn rocksdb() -> Result<Self> {
+        Self::open(BackendConfig::of(BackendKind::RocksDb), KeyLayout::default(), SlotMemory::default(), 0)
+    }
+
+    fn without_database(config: BackendConfig, layout: KeyLayout, slot: SlotMemory, now: Millis) -> Self {
+        let watermark = Millis::MIN + 1;
+        Self {
+            config,
+            layout,
+            slot,
+            stores: Vec::new(),
+            database: None,
+            now,
+            watermark,
+            event_time: now,
+            at: Address::default(),
+            unkeyed: Address::unkeyed(),
+        }
+    }
+
+    pub(crate) fn open(config: BackendConfig, layout: KeyLayout, slot: SlotMemory, now: Millis) -> Result<Self> {
+        let mut backend = Self::without_database(config, layout, slot.clone(), now);
+        if backend.config.kind == BackendKind::RocksDb {
+            backend.database =
+                Some(Database::create(backend.config.rocks.as_taken_by(backend.config.flink), slot, now)?);
+        }
+        Ok(backend)
+    }
+
+    /// Adds a state. Each name can be registered once.
+    pub fn register<S: State>(&mut self, descriptor: StateDescriptor<S>) -> Result<S> {
+        self.add_state(descriptor.spec.clone(), descriptor.ttl)?;
+        Ok(descriptor.into_handle(self.stores.len() - 1))
+    }
+
+    pub(crate) fn add_state(&mut self, spec: StateSpec, ttl: Option<TtlConfig>) -> Result<()> {
+        if self.stores.iter().any(|store| store.spec.name == spec.name) {
+            return Err(StateError::new(format!("a state called \"{}\" is already registered", spec.name)));
+        }
+        let store = self.new_store(self.stores.len(), spec, ttl)?;
+        self.stores.push(store);
+        Ok(())
+    }
+
+    fn new_store(&mut self, index: usize, spec: StateSpec, ttl: Option<TtlConfig>) -> Result<Store> {
+        let on_heap = self.database.is_none() || spec.scope != Scope::Keyed;
+        let mut store = Store::new(spec, ttl, self.layout.groups, on_heap);
+        store.advance_to(self.clock_of(ttl));
+        if let Some(database) = &mut self.database {
+            database.create_family(index, &mut store)?;
+        }
+        Ok(store)
+    }
+
+    fn clock_of(&self, ttl: Option<TtlConfig>) -> Millis {
+        if ttl.is_some_and(|ttl| ttl.clock == TtlClock::Watermark) { self.watermark } else { self.now }
+    }
+
+    /// Starts a record: all calls until the next one are under this key.
+    ///
+    /// A backend's keys are all of one type. Strings, integers and booleans are stored and hashed as
+    /// Flink does Java's `String`, `Long` and `Boolean`.
+    pub fn set_current_key<K: Serialize + ?Sized>(&mut self, key: &K) -> Result<()> {
+        let (key, key_type) = Key::of(key)?;
+        if self.at.bytes.is_empty() {
+            self.layout.key_type = key_type;
+        } else if self.layout.key_type != key_type {
+            return Err(StateError::new("all keys of one backend must be of the same type"));
+        }
+        self.end_event()?;
+        self.begin_event(&key, self.now)
+    }
+
+    #[inline]
+    pub(crate) fn begin_event(&mut self, key: &Key, event_time: Millis) -> Result<()> {
+        self.event_time = event_time;
+        self.set_window(key, None);
+        self.stores.iter_mut().try_for_each(|store| {
+            store.books.begin_event();
+            store.clean_for_record()
+        })
+    }
+
+    /// Picks the namespace of the calls that follow.
+    #[inline]
+    pub(crate) fn set_window(&mut self, key: &Key, window: Option<Window>) {
+        self.layout.locate(key, window, &mut self.at);
+    }
+
+    /// Lets RocksDB catch up with the event's writes.
+    #[inline]
+    pub(crate) fn end_event(&mut self) -> Result<()> {
+        self.with_database(|database, stores| database.after_event(stores))
+    }
+
+    #[inline]
+    fn with_database(&mut self, work: impl FnOnce(&mut Database, &mut Stores) -> Result<()>) -> Result<()> {
+        let mut stores = Stores { all: &mut self.stores, layout: self.layout, now: self.now };
+        self.database.as_mut().map_or(Ok(()), |database| work(database, &mut stores))
+    }
+
+    #[inline]
+    pub(super) fn access(&mut self, state: usize) -> Result<Access<'_>> {
+        match self.stores.get_mut(state) {
+            Some(_) if self.at.bytes.is_empty() => Err(StateError::new("no key is set; call set_current_key first")),
+            Some(store) if store.spec.scope != Scope::Keyed => {
+                Ok(Access { store, at: &self.unkeyed, event_time: self.event_time })
+            }
+            Some(store) => Ok(Access { store, at: &self.at, event_time: self.event_time }),
+            None => Err(StateError::new("this state was registered with another backend")),
+        }
+    }
+
+    /// The clock's reading.
+    pub fn now(&self) -> Millis {
+        self.now
+    }
+
+    /// Moves the clock on.
+    pub fn advance(&mut self, by: Duration) {
+        self.advance_to(self.now.saturating_add(Span::from(by).ms()));
+    }
+
+    /// Moves the clock to a time. It never goes back.
+    pub fn advance_to(&mut self, now: Millis) {
+        self.advance_clocks(now, self.watermark);
+    }
+
+    #[inline]
+    pub(crate) fn advance_clocks(&mut self, now: Millis, watermark: Millis) {
+        (self.now, self.watermark) = (self.now.max(now), self.watermark.max(watermark));
+        for state in 0..self.stores.len() {
+            let clock = self.clock_of(self.stores[state].ttl());
+            self.stores[state].advance_to(clock);
+        }
+    }
+
+    /// On RocksDB, flushes the memtables as a checkpoint does, and waits for any compaction that follows.
+    pub fn flush(&mut self) -> Result<()> {
+        self.flush_for(Trigger::Request).map(drop)
+    }
+
+    /// Returns the number and size of each file that the flush itself left.
+    fn flush_for(&mut self, trigger: Trigger) -> Result<Vec<(u64, u64)>> {
+        let mut files = Vec::new();
+        self.with_database(|database, stores| {
+            for state in 0..stores.all.len() {
+                files.extend(database.flush(state, trigger, stores)?.iter().map(|file| (file.number, file.bytes)));
+            }
+            Ok(())
+        })?;
+        Ok(files)
+    }
+
+    /// On RocksDB, compacts every state once, through the TTL filter. A Flink job has no such call.
+    pub fn compact(&mut self) -> Result<()> {
+        self.with_database(|database, stores| {
+            (0..stores.all.len()).try_for_each(|state| database.compact(state, stores))
+        })
+    }
+}

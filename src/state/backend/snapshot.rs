@@ -1,0 +1,57 @@
+//! Checkpoints, which are only measured, and savepoints, which are copies.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Backend, Trigger};
+use crate::state::{
+    KeyLayout, Result, StateSpec,
+    store::{SavedState, SnapshotForm},
+};
+
+/// One subtask's part of a checkpoint.
+pub(crate) struct Checkpoint {
+    /// Number and size of each SST file. An incremental checkpoint shares those of the last one.
+    pub files: Vec<(u64, u64)>,
+    /// What is written anew every time: metadata, and on heap the whole state.
+    pub private_bytes: u64,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct SavedBackend {
+    pub layout: KeyLayout,
+    pub states: Vec<SavedState>,
+}
+
+impl SavedBackend {
+    /// The size of the savepoint that Flink would write.
+    pub fn canonical_bytes(&self) -> u64 {
+        self.states.iter().map(|state| state.canonical_bytes() + metadata_bytes(&state.spec)).sum()
+    }
+}
+
+/// Flink describes each state by its serializers' class names. These are about their usual lengths.
+fn metadata_bytes(spec: &StateSpec) -> u64 {
+    500 + spec.name.len() as u64
+}
+
+impl Backend {
+    /// Every RocksDB checkpoint flushes, so for small state its interval sets the pace of cleanup.
+    pub(crate) fn checkpoint(&mut self) -> Result<Checkpoint> {
+        // Flink lists the files as soon as the flush is done, and does not wait for compaction.
+        let files = self.flush_for(Trigger::Checkpoint)?;
+        let metadata: u64 = self.stores.iter().map(|store| metadata_bytes(&store.spec)).sum();
+        let on_heap = self.stores.iter().filter(|store| store.is_on_heap());
+        let heap: u64 = on_heap.map(|store| store.heap_checkpoint_bytes(self.layout)).sum();
+        let small_files = self.database.as_ref().map_or(Ok(0), |database| database.small_file_bytes())?;
+        Ok(Checkpoint { files, private_bytes: metadata + heap + small_files })
+    }
+
+    /// A canonical savepoint. It flushes nothing.
+    pub(crate) fn savepoint(&self) -> SavedBackend {
+        self.save(SnapshotForm::Canonical)
+    }
+
+    pub(super) fn save(&self, form: SnapshotForm) -> SavedBackend {
+        SavedBackend { layout: self.layout, states: self.stores.iter().map(|store| store.save(form)).collect() }
+    }
+}

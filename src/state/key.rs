@@ -1,0 +1,220 @@
+//! Where an entry lives: key group, key and namespace, with Flink's bytes and Java's hash codes.
+
+use compact_str::CompactString;
+use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
+
+use super::{
+    Encoding, Result,
+    codec::{self, read_varint},
+};
+use crate::units::Millis;
+
+pub(crate) type Bytes = SmallVec<[u8; 24]>;
+
+/// The hash code of Flink's `VoidNamespace`.
+const VOID_NAMESPACE_HASH: i32 = 99;
+
+/// A namespace: the state of one window, apart from the key's other windows.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) struct Window {
+    pub start: Millis,
+    pub end: Millis,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum KeyType {
+    Single(Encoding),
+    /// A tuple of this many strings.
+    Texts(u8),
+}
+
+/// A serialized key.
+#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub(crate) struct Key {
+    bytes: Bytes,
+    hash: i32,
+}
+
+impl Key {
+    /// Whatever serializes as a string, an integer or a boolean is Java's String, Long or Boolean.
+    pub fn of<K: Serialize + ?Sized>(key: &K) -> Result<(Self, KeyType)> {
+        let mut bytes = Bytes::new();
+        codec::pack(key, &mut bytes)?;
+        let is_text = matches!(bytes.first(), Some(0xa0..=0xbf | 0xd9..=0xdb));
+        let (encoding, bytes) = if let (true, Ok(text)) = (is_text, rmp_serde::from_slice::<String>(&bytes)) {
+            (Encoding::Text, Bytes::from_slice(&codec::encode(&text)?))
+        } else if let Ok(number) = rmp_serde::from_slice::<i64>(&bytes) {
+            (Encoding::Long, Bytes::from_slice(&number.to_be_bytes()))
+        } else if let Ok(flag) = rmp_serde::from_slice::<bool>(&bytes) {
+            (Encoding::Bool, Bytes::from_slice(&[flag.into()]))
+        } else {
+            (Encoding::Packed, bytes)
+        };
+        let key_type = KeyType::Single(encoding);
+        let hash = key_type.measure(&bytes).map_or(0, |(_, hash)| hash);
+        Ok((Self { bytes, hash }, key_type))
+    }
+
+    pub fn clear(&mut self) {
+        self.bytes.clear();
+        self.hash = 0;
+    }
+
+    /// Appends a string field. One field hashes as a Java String, several as a Flink Tuple.
+    pub fn push_text(&mut self, text: &str) {
+        codec::write_text(text, &mut self.bytes);
+        let hash = if text.is_ascii() {
+            java_hash(text.bytes().map(i32::from))
+        } else {
+            java_hash(text.encode_utf16().map(i32::from))
+        };
+        self.hash = self.hash.wrapping_mul(31).wrapping_add(hash);
+    }
+
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    /// The fields of a key that was built by [`Self::push_text`].
+    pub fn texts(&self) -> impl Iterator<Item = CompactString> {
+        let mut rest = self.bytes.as_slice();
+        std::iter::from_fn(move || codec::read_text(&mut rest))
+    }
+}
+
+impl KeyType {
+    /// The length and Java hash code of the key at the start of `bytes`.
+    fn measure(self, bytes: &[u8]) -> Option<(usize, i32)> {
+        let fields = match self {
+            Self::Texts(fields) => fields,
+            Self::Single(Encoding::Text) => 1,
+            Self::Single(encoding) => {
+                let key = &bytes[..encoding.len_at(bytes)?];
+                let hash = match (encoding, <[u8; 8]>::try_from(key).map(i64::from_be_bytes)) {
+                    (Encoding::Long, Ok(long)) => (long ^ (long >> 32)) as i32,
+                    (Encoding::Bool, _) if key == [1] => 1231,
+                    (Encoding::Bool, _) => 1237,
+                    _ => java_hash(key.iter().map(|byte| i32::from(*byte))),
+                };
+                return Some((key.len(), hash));
+            }
+        };
+        let mut rest = bytes;
+        let mut hash = 0i32;
+        for _ in 0..fields {
+            let mut field = 0i32;
+            for _ in 1..read_varint(&mut rest)? {
+                field = field.wrapping_mul(31).wrapping_add(read_varint(&mut rest)? as i32);
+            }
+            hash = hash.wrapping_mul(31).wrapping_add(field);
+        }
+        Some((bytes.len() - rest.len(), hash))
+    }
+}
+
+/// One key and namespace of a state.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Address {
+    /// The RocksDB key, short of any map key.
+    pub bytes: Bytes,
+    pub group: u16,
+    /// Picks the bucket in the heap backend's table.
+    pub hash: u32,
+}
+
+impl Address {
+    /// The one row of an operator or broadcast state.
+    pub fn unkeyed() -> Self {
+        Self { bytes: Bytes::from_slice(&[0, 0]), group: 0, hash: 0 }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct KeyLayout {
+    pub key_type: KeyType,
+    /// Flink's max parallelism.
+    pub groups: u16,
+}
+
+impl Default for KeyLayout {
+    fn default() -> Self {
+        Self { key_type: KeyType::Single(Encoding::Text), groups: 128 }
+    }
+}
+
+impl KeyLayout {
+    pub fn prefix_len(self) -> usize {
+        if self.groups <= 128 { 1 } else { 2 }
+    }
+
+    pub fn group_of(self, key: &Key) -> u16 {
+        self.group_of_hash(key.hash)
+    }
+
+    fn group_of_hash(self, hash: i32) -> u16 {
+        let mixed = (hash as u32).wrapping_mul(0xcc9e_2d51).rotate_left(15).wrapping_mul(0x1b87_3593);
+        let murmur = finalize(mixed.rotate_left(13).wrapping_mul(5).wrapping_add(0xe654_6b64) ^ 4) as i32;
+        (murmur.checked_abs().unwrap_or(0) as u32 % u32::from(self.groups)) as u16
+    }
+
+    /// Which of `parallelism` subtasks owns a key group.
+    pub fn subtask_of(self, group: u16, parallelism: usize) -> usize {
+        usize::from(group) * parallelism / usize::from(self.groups)
+    }
+
+    pub fn locate(self, key: &Key, window: Option<Window>, at: &mut Address) {
+        at.group = self.group_of(key);
+        at.bytes.clear();
+        at.bytes.extend_from_slice(&at.group.to_be_bytes()[2 - self.prefix_len()..]);
+        at.bytes.extend_from_slice(&key.bytes);
+        match window {
+            Some(window) => at.bytes.extend([window.start, window.end].into_iter().flat_map(i64::to_be_bytes)),
+            None => at.bytes.push(0),
+        }
+        at.hash = bucket_hash(key.hash, window);
+    }
+
+    /// Splits a RocksDB key into its address and the map key, if any, that follows.
+    pub fn parse(self, stored: &[u8], windowed: bool) -> Option<(Address, &[u8])> {
+        let (key, rest) = self.split_key(stored)?;
+        let (namespace, map_key) = rest.split_at_checked(if windowed { 16 } else { 1 })?;
+        let window = match namespace.as_chunks() {
+            ([start, end], []) => Some(Window { start: i64::from_be_bytes(*start), end: i64::from_be_bytes(*end) }),
+            _ => None,
+        };
+        let bytes = Bytes::from_slice(&stored[..stored.len() - map_key.len()]);
+        Some((Address { bytes, group: self.group_of(&key), hash: bucket_hash(key.hash, window) }, map_key))
+    }
+
+    /// The key within a RocksDB key, and what follows it.
+    pub fn split_key(self, stored: &[u8]) -> Option<(Key, &[u8])> {
+        let rest = stored.get(self.prefix_len()..)?;
+        let (len, hash) = self.key_type.measure(rest)?;
+        Some((Key { bytes: Bytes::from_slice(&rest[..len]), hash }, &rest[len..]))
+    }
+
+    pub fn display(self, key: &Key) -> String {
+        match self.key_type {
+            KeyType::Single(encoding) => encoding.display(&key.bytes),
+            KeyType::Texts(_) => key.texts().collect::<Vec<_>>().join(","),
+        }
+    }
+}
+
+fn java_hash(units: impl Iterator<Item = i32>) -> i32 {
+    units.fold(0, |hash, unit| hash.wrapping_mul(31).wrapping_add(unit))
+}
+
+fn bucket_hash(key_hash: i32, window: Option<Window>) -> u32 {
+    let namespace_hash =
+        window.map_or(VOID_NAMESPACE_HASH, |window| finalize(window.start.wrapping_add(window.end) as u32) as i32);
+    finalize((key_hash ^ namespace_hash) as u32)
+}
+
+/// MurmurHash3's 32-bit finalizer.
+fn finalize(mut h: u32) -> u32 {
+    h = (h ^ (h >> 16)).wrapping_mul(0x85eb_ca6b);
+    h = (h ^ (h >> 13)).wrapping_mul(0xc2b2_ae35);
+    h ^ (h >> 16)
+}

@@ -1,0 +1,65 @@
+//! Flink's five kinds of keyed state, with its TTL rules, on a virtual clock.
+//!
+//! A [`Backend`] holds the state of one operator subtask. Register a descriptor to get a handle,
+//! set the current key, and pass the backend to each call.
+//!
+//! ```
+//! use std::time::Duration;
+//! use shelflife::state::{Backend, TtlConfig, ValueStateDescriptor};
+//!
+//! let day = Duration::from_secs(24 * 3600);
+//! let mut backend = Backend::rocksdb()?;
+//! let descriptor = ValueStateDescriptor::<String>::new("last-login").with_ttl(TtlConfig::builder(day).build()?);
+//! let last_login = backend.register(descriptor)?;
+//!
+//! backend.set_current_key("ada")?;
+//! last_login.update(&mut backend, &"from Paris".to_owned())?;
+//!
+//! // Expiry only hides an entry. It is still stored...
+//! backend.advance(day);
+//! assert_eq!(backend.usage("last-login").unwrap().expired_entries, 1);
+//!
+//! // ...until a read or a compaction comes across it.
+//! backend.compact()?;
+//! assert_eq!(backend.usage("last-login").unwrap().expired_entries, 0);
+//! assert_eq!(last_login.value(&mut backend)?, None);
+//! # Ok::<(), shelflife::state::StateError>(())
+//! ```
+
+mod aggregating;
+pub(crate) mod backend;
+mod codec;
+mod descriptor;
+mod error;
+mod key;
+mod list;
+mod map;
+mod reducing;
+pub(crate) mod store;
+mod ttl;
+mod value;
+mod version;
+
+pub use aggregating::{AggregateFunction, AggregatingState, AggregatingStateDescriptor};
+pub use backend::{Backend, Usage};
+pub use codec::Storable;
+pub use descriptor::{State, StateDescriptor};
+pub use error::StateError;
+pub use list::{ListState, ListStateDescriptor};
+pub use map::{MapState, MapStateDescriptor, Visit};
+pub use reducing::{ReducingState, ReducingStateDescriptor};
+pub use ttl::{CompactionFilterCleanup, IncrementalCleanup, TtlConfig, TtlConfigBuilder, UpdateType, Visibility};
+pub use value::{ValueState, ValueStateDescriptor};
+
+pub use crate::units::Millis;
+
+pub(crate) use codec::Encoding;
+pub(crate) use descriptor::{Kind, Scope, StateSpec};
+pub(crate) use key::{Key, KeyLayout, KeyType, Window};
+pub(crate) use ttl::{TtlClock, ZERO_TTL};
+pub(crate) use version::FlinkVersion;
+
+type Result<T, E = StateError> = std::result::Result<T, E>;
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,263 @@
+//! Exact counts of a state's entries, kept by timestamp.
+//!
+//! A deadline would change with the TTL; a timestamp does not. So what any TTL makes of the state,
+//! now or later, is a sum over a prefix, and neither a frame nor the preview of an edit needs a scan.
+
+use std::{
+    collections::VecDeque,
+    iter::Sum,
+    ops::{Add, AddAssign, Sub, SubAssign},
+};
+
+use serde::{Deserialize, Serialize};
+
+use crate::units::Millis;
+
+const BLOCK_LEN: usize = 256;
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Amount {
+    pub entries: u64,
+    /// Uncompressed keys and values.
+    pub bytes: u64,
+}
+
+impl Add for Amount {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self { entries: self.entries + other.entries, bytes: self.bytes + other.bytes }
+    }
+}
+
+impl Sub for Amount {
+    type Output = Self;
+
+    fn sub(self, other: Self) -> Self {
+        Self { entries: self.entries - other.entries, bytes: self.bytes - other.bytes }
+    }
+}
+
+impl AddAssign for Amount {
+    fn add_assign(&mut self, other: Self) {
+        *self = *self + other;
+    }
+}
+
+impl SubAssign for Amount {
+    fn sub_assign(&mut self, other: Self) {
+        *self = *self - other;
+    }
+}
+
+impl Sum for Amount {
+    fn sum<I: Iterator<Item = Self>>(amounts: I) -> Self {
+        amounts.fold(Self::default(), Add::add)
+    }
+}
+
+/// A run of timestamps, ascending, with a sum that lets a query skip it.
+struct Block {
+    /// No later than its first timestamp, and later than any in the block before.
+    from: Millis,
+    total: Amount,
+    stamps: Vec<Millis>,
+    amounts: Vec<Amount>,
+    emptied: usize,
+}
+
+impl Block {
+    fn new(from: Millis, stamps: Vec<Millis>, amounts: Vec<Amount>) -> Self {
+        let emptied = amounts.iter().filter(|amount| amount.bytes == 0).count();
+        Self { from, total: amounts.iter().copied().sum(), stamps, amounts, emptied }
+    }
+
+    fn drop_emptied(&mut self) {
+        let kept = self.stamps.iter().zip(&self.amounts).filter(|(_, amount)| amount.bytes > 0);
+        (self.stamps, self.amounts) = kept.unzip();
+        self.emptied = 0;
+    }
+}
+
+pub(super) struct Census {
+    /// `None` for a state without TTL, which needs only its total.
+    blocks: Option<VecDeque<Block>>,
+    total: Amount,
+    /// Timestamps up to this one are expired.
+    cutoff: Millis,
+    expired: Amount,
+    /// No live timestamp is older, so most moves of the clock cost one comparison.
+    oldest_live: Millis,
+}
+
+impl Census {
+    pub fn new(by_timestamp: bool) -> Self {
+        let blocks = by_timestamp.then(VecDeque::new);
+        Self {
+            blocks,
+            total: Amount::default(),
+            cutoff: Millis::MIN,
+            expired: Amount::default(),
+            oldest_live: Millis::MAX,
+        }
+    }
+
+    pub fn total(&self) -> Amount {
+        self.total
+    }
+
+    pub fn expired(&self) -> Amount {
+        self.expired
+    }
+
+    pub fn cutoff(&self) -> Millis {
+        self.cutoff
+    }
+
+    pub fn add(&mut self, stamp: Millis, amount: Amount) {
+        self.total += amount;
+        let Some(blocks) = &mut self.blocks else { return };
+        if stamp <= self.cutoff {
+            self.expired += amount;
+        } else {
+            self.oldest_live = self.oldest_live.min(stamp);
+        }
+        let is_newest = blocks.back().is_none_or(|last| last.stamps.last() < Some(&stamp));
+        if is_newest && blocks.back().is_none_or(|last| last.stamps.len() >= BLOCK_LEN) {
+            return blocks.push_back(Block::new(stamp, vec![stamp], vec![amount]));
+        }
+        let index = block_index(blocks, stamp);
+        let block = &mut blocks[index];
+        block.from = block.from.min(stamp);
+        block.total += amount;
+        match if is_newest { Err(block.stamps.len()) } else { block.stamps.binary_search(&stamp) } {
+            Ok(at) => {
+                block.emptied -= usize::from(block.amounts[at].bytes == 0);
+                block.amounts[at] += amount;
+            }
+            Err(at) => {
+                block.stamps.insert(at, stamp);
+                block.amounts.insert(at, amount);
+            }
+        }
+        if block.stamps.len() > 2 * BLOCK_LEN {
+            let upper = Block::new(
+                block.stamps[BLOCK_LEN],
+                block.stamps.split_off(BLOCK_LEN),
+                block.amounts.split_off(BLOCK_LEN),
+            );
+            block.total -= upper.total;
+            block.emptied -= upper.emptied;
+            blocks.insert(index + 1, upper);
+        }
+    }
+
+    pub fn remove(&mut self, stamp: Millis, amount: Amount) {
+        self.total -= amount;
+        let Some(blocks) = &mut self.blocks else { return };
+        if stamp <= self.cutoff {
+            self.expired -= amount;
+        }
+        let index = block_index(blocks, stamp);
+        let block = &mut blocks[index];
+        let at = block.stamps.partition_point(|other| *other < stamp);
+        block.total -= amount;
+        block.amounts[at] -= amount;
+        block.emptied += usize::from(block.amounts[at].bytes == 0);
+        if block.total.bytes == 0 {
+            blocks.remove(index);
+        } else if block.emptied * 4 > block.stamps.len() * 3 {
+            block.drop_emptied();
+        }
+    }
+
+    /// Moves the cutoff forward and returns how many entries that expired.
+    #[inline]
+    pub fn advance(&mut self, cutoff: Millis) -> u64 {
+        let before = self.cutoff;
+        self.cutoff = before.max(cutoff);
+        if self.cutoff < self.oldest_live {
+            return 0;
+        }
+        let (amount, next) = self.between(before, self.cutoff);
+        self.oldest_live = next;
+        self.expired += amount;
+        amount.entries
+    }
+
+    /// Sets the cutoff of another TTL, which may lie behind the last.
+    pub fn reset_cutoff(&mut self, cutoff: Millis) {
+        (self.cutoff, self.expired, self.oldest_live) = (cutoff, self.up_to(cutoff), Millis::MIN);
+    }
+
+    /// All that is stamped at or before `stamp`.
+    pub fn up_to(&self, stamp: Millis) -> Amount {
+        let blocks = self.blocks.iter().flatten().take_while(|block| block.from <= stamp);
+        blocks.map(|block| sum_range(block, 0, stamp).0).sum()
+    }
+
+    /// All that is stamped after `after`, up to and at `until`; and the next timestamp beyond.
+    pub fn between(&self, after: Millis, until: Millis) -> (Amount, Millis) {
+        let mut sum = Amount::default();
+        let Some(blocks) = &self.blocks else { return (sum, Millis::MAX) };
+        for block in blocks.range(block_index(blocks, after)..) {
+            let (amount, next) = sum_range(block, block.stamps.partition_point(|stamp| *stamp <= after), until);
+            sum += amount;
+            if let Some(next) = next {
+                return (sum, next);
+            }
+        }
+        (sum, Millis::MAX)
+    }
+
+    /// The oldest timestamp that is still stored, ghosts aside.
+    pub fn oldest(&self) -> Option<Millis> {
+        let mut stored = self.blocks.iter().flatten().flat_map(|block| block.stamps.iter().zip(&block.amounts));
+        stored.find(|(stamp, amount)| amount.entries > 0 && **stamp != Millis::MIN).map(|(stamp, _)| *stamp)
+    }
+}
+
+fn block_index(blocks: &VecDeque<Block>, stamp: Millis) -> usize {
+    match blocks.back() {
+        Some(last) if last.from <= stamp => blocks.len() - 1,
+        _ => blocks.partition_point(|block| block.from <= stamp).saturating_sub(1),
+    }
+}
+
+/// Sums a block from `start` up to a timestamp, and gives the block's next timestamp, if any.
+fn sum_range(block: &Block, start: usize, until: Millis) -> (Amount, Option<Millis>) {
+    if start == 0 && block.stamps.last() <= Some(&until) {
+        return (block.total, None);
+    }
+    let end = start + block.stamps[start..].iter().take_while(|stamp| **stamp <= until).count();
+    (block.amounts[start..end].iter().copied().sum(), block.stamps.get(end).copied())
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::{RngExt, SeedableRng};
+
+    use super::*;
+
+    #[test]
+    fn sums_equal_a_plain_list_through_splits_and_merges() {
+        let mut random = rand_chacha::ChaCha8Rng::seed_from_u64(1);
+        let (mut census, mut plain) = (Census::new(true), Vec::new());
+        let one = Amount { entries: 1, bytes: 7 };
+        for step in 0..20_000 {
+            if random.random_bool(if step < 10_000 { 0.2 } else { 0.7 }) && !plain.is_empty() {
+                census.remove(plain.swap_remove(random.random_range(0..plain.len())), one);
+            } else {
+                plain.push(if random.random_bool(0.5) { step } else { random.random_range(-500..=step) });
+                census.add(plain[plain.len() - 1], one);
+            }
+            if step % 97 == 0 {
+                let count = |until| plain.iter().filter(|stamp| **stamp <= until).count() as u64;
+                census.advance(step - 3_000);
+                assert_eq!(census.expired().entries, count(step - 3_000));
+                assert_eq!(census.up_to(step / 2).entries, count(step / 2));
+                assert_eq!(census.between(step / 3, step / 2).0.entries, count(step / 2) - count(step / 3));
+            }
+        }
+    }
+}

@@ -1,0 +1,74 @@
+//! The heap backend's background cleanup (`TtlIncrementalCleanup`).
+//!
+//! There is no thread and no timer: a step runs with each access. It ends at the first run of
+//! `size` empty buckets, so on a sparse table most steps check nothing.
+
+use super::{Removal, Store, table::NodeId};
+use crate::state::{Kind, Result, StateError};
+
+impl Store {
+    /// The step that follows setting the key, where the config asks for one.
+    pub(in crate::state) fn clean_for_record(&mut self) -> Result<()> {
+        if self.cleanup.is_some_and(|cleanup| cleanup.every_record) { self.clean_incrementally() } else { Ok(()) }
+    }
+
+    #[inline]
+    pub(super) fn clean_incrementally(&mut self) -> Result<()> {
+        self.cleanup.map_or(Ok(()), |cleanup| self.step(cleanup.size as usize))
+    }
+
+    fn step(&mut self, size: usize) -> Result<()> {
+        let resumed = self.cursor.and_then(|mut cursor| self.table.has_next(&mut cursor).then_some(cursor));
+        let mut cursor = resumed.unwrap_or_else(|| self.table.cursor());
+        let mut checked = 0;
+        while checked < size
+            && self.table.has_next(&mut cursor)
+            && let Some((group, head)) = self.table.probe(&mut cursor, size)
+        {
+            // The chain is listed first, because a removal may move it to the larger array.
+            let mut due = std::mem::take(&mut self.due);
+            for id in std::iter::successors(Some(head), |id| self.table.next_in_chain(*id)) {
+                checked += 1;
+                if self.spec.kind == Kind::Map || self.books.is_expired(self.table.oldest(id)) {
+                    due.push(id);
+                }
+            }
+            due.drain(..).try_for_each(|id| self.check(group, id))?;
+            self.due = due;
+        }
+        self.cursor = Some(cursor);
+        self.books.tally.checked_by_cleanup += checked as u64;
+        Ok(())
+    }
+
+    fn check(&mut self, group: u16, id: NodeId) -> Result<()> {
+        let Self { table, books, spec, .. } = self;
+        let may_hold_expired = books.is_expired(table.oldest(id));
+        let node = table.node_mut(id);
+        if node.row.is_empty() {
+            return Ok(());
+        }
+        if books.ghosts > 0 && node.row.cells().any(|(_, cell)| cell.is_ghost()) {
+            return Err(StateError::new(format!(
+                "incremental cleanup reached a ghost entry of \"{}\", and Flink would throw here; restore this savepoint on RocksDB",
+                spec.name
+            )));
+        }
+        let stored = books.census.total().entries;
+        let cutoff = books.census.cutoff();
+        if may_hold_expired {
+            if books.prune(&node.key, &mut node.row, Removal::IncrementalCleanup, |_, cell| cell.stamp <= cutoff) {
+                table.touch(group);
+                table.unlink(group, id);
+                return Ok(());
+            }
+            let oldest = node.row.oldest_stamp();
+            table.set_oldest(id, oldest);
+        }
+        // Flink writes a map back always, and a list if it changed.
+        if spec.kind == Kind::Map || books.census.total().entries != stored {
+            table.touch(group);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,73 @@
+//! The writes of one state on their way to RocksDB, and the memtable that they would fill in Flink.
+//!
+//! Left alone, RocksDB flushes at slightly different moments on each run. So the real memtable is
+//! never allowed to fill, and this model of Flink's decides when to flush.
+
+use std::hash::BuildHasher;
+
+use super::{Cell, Format};
+use crate::units::Millis;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Operation {
+    Put,
+    Merge,
+    Delete,
+}
+
+#[derive(Default)]
+pub(crate) struct Journal {
+    /// Each write's operation, key length and value length; `data` holds those bytes in order.
+    writes: Vec<(Operation, u32, u32)>,
+    data: Vec<u8>,
+    /// In thirds of a byte, since a skip-list node has 4/3 pointers on average.
+    memtable_thirds: u64,
+    memtable_records: u64,
+    /// Set by each write, for whoever wants to know that there was one.
+    pub has_news: bool,
+    /// When the memtable took its first write.
+    pub opened_at: Option<Millis>,
+}
+
+impl Journal {
+    pub fn record(&mut self, operation: Operation, key: [&[u8]; 2], cells: &[Cell], format: Format) {
+        let start = self.data.len();
+        key.iter().for_each(|part| self.data.extend_from_slice(part));
+        let key_len = self.data.len() - start;
+        format.write(cells, || foldhash::quality::FixedState::default().hash_one(key), &mut self.data);
+        let value_len = self.data.len() - start - key_len;
+        self.writes.push((operation, key_len as u32, value_len as u32));
+
+        // A node: its lowest pointer, then key with sequence number and value, each after a varint.
+        let with_length = |len: usize| len + (len.max(1).ilog2() / 7 + 1) as usize;
+        let node = (8 + with_length(key_len + 8) + with_length(value_len)).next_multiple_of(8);
+        self.memtable_thirds += 3 * node as u64 + 8;
+        self.memtable_records += 1;
+        self.has_news = true;
+    }
+
+    pub fn memtable_bytes(&self) -> u64 {
+        self.memtable_thirds / 3
+    }
+
+    pub fn pending_bytes(&self) -> usize {
+        self.data.len()
+    }
+
+    /// Hands over the writes that RocksDB has not yet been given.
+    pub fn drain(&mut self, mut write: impl FnMut(Operation, &[u8], &[u8])) {
+        let mut rest = self.data.as_slice();
+        for (operation, key_len, value_len) in self.writes.drain(..) {
+            let (record, tail) = rest.split_at((key_len + value_len) as usize);
+            write(operation, &record[..key_len as usize], &record[key_len as usize..]);
+            rest = tail;
+        }
+        self.data.clear();
+    }
+
+    /// Empties the memtable, and returns how many records it held.
+    pub fn mark_flushed(&mut self) -> u64 {
+        (self.memtable_thirds, self.opened_at) = (0, None);
+        std::mem::take(&mut self.memtable_records)
+    }
+}

@@ -1,0 +1,206 @@
+//! The cells of one state, beneath the typed API and above any backend.
+//!
+//! Heap, RocksDB and twin all keep their cells in this store. On heap it is the backend. On RocksDB
+//! it is an index that answers reads: every write also goes to the database through a journal, and
+//! what a compaction removes there is removed here.
+
+mod books;
+mod census;
+mod format;
+mod incremental;
+mod journal;
+mod row;
+mod rules;
+mod snapshot;
+mod table;
+
+pub(crate) use books::{Books, Removal, Tally};
+pub(crate) use census::Amount;
+pub(crate) use format::Format;
+pub(crate) use journal::{Journal, Operation};
+pub(crate) use row::{Cell, Row};
+pub(in crate::state) use rules::Access;
+pub(crate) use snapshot::{SavedState, SnapshotForm};
+use table::{Cursor, NodeId, Table};
+
+use super::{IncrementalCleanup, KeyLayout, Scope, StateSpec, TtlConfig, UpdateType, key::Address};
+use crate::units::Millis;
+
+pub(crate) struct Store {
+    pub spec: StateSpec,
+    pub books: Books,
+    ttl: Option<TtlConfig>,
+    /// This state's TTL clock.
+    now: Millis,
+    /// Cells stamped up to this time had expired when the TTL was last made longer.
+    revived_until: Millis,
+    table: Table,
+    on_heap: bool,
+    cleanup: Option<IncrementalCleanup>,
+    cursor: Option<Cursor>,
+    /// Scratch space for a cleanup step.
+    due: Vec<NodeId>,
+}
+
+/// `UpdateType::Disabled` is no TTL at all.
+pub(crate) fn in_effect(ttl: Option<TtlConfig>) -> Option<TtlConfig> {
+    ttl.filter(|ttl| ttl.update_type != UpdateType::Disabled)
+}
+
+impl Store {
+    pub(in crate::state) fn new(spec: StateSpec, ttl: Option<TtlConfig>, groups: u16, on_heap: bool) -> Self {
+        let ttl = in_effect(ttl);
+        let books = Books::new(Format::new(&spec, ttl.is_some()));
+        let cleanup = ttl.filter(|_| on_heap).and_then(|ttl| ttl.incremental);
+        let now = Millis::MIN + 1;
+        Self {
+            spec,
+            books,
+            ttl,
+            now,
+            revived_until: Millis::MIN,
+            table: Table::new(groups),
+            on_heap,
+            cleanup,
+            cursor: None,
+            due: Vec::new(),
+        }
+    }
+
+    pub fn ttl(&self) -> Option<TtlConfig> {
+        self.ttl
+    }
+
+    /// Whether the current event has read a cell that an edit brought back.
+    pub fn has_met_revived(&self) -> bool {
+        self.books.event.found.is_some_and(|stamp| stamp <= self.revived_until)
+    }
+
+    pub fn is_on_heap(&self) -> bool {
+        self.on_heap
+    }
+
+    pub fn now(&self) -> Millis {
+        self.now
+    }
+
+    #[inline]
+    pub(in crate::state) fn advance_to(&mut self, now: Millis) {
+        self.now = self.now.max(now);
+        if let Some(ttl) = &self.ttl {
+            self.books.tally.expired += self.books.census.advance(ttl.cutoff(self.now));
+        }
+    }
+
+    /// Takes another config for cells that keep their timestamps, or go on without any.
+    pub fn retune(&mut self, ttl: Option<TtlConfig>) {
+        self.ttl = in_effect(ttl);
+        if let Some(ttl) = self.ttl {
+            let before = self.expired().entries;
+            if ttl.cutoff(self.now) < self.books.census.cutoff() {
+                self.revived_until = self.books.census.cutoff();
+            }
+            self.books.census.reset_cutoff(ttl.cutoff(self.now));
+            self.count_change_in_expired(before);
+        }
+    }
+
+    pub(in crate::state) fn count_change_in_expired(&mut self, before: u64) {
+        let after = self.expired().entries;
+        self.books.tally.expired += after.saturating_sub(before);
+        self.books.tally.revived += before.saturating_sub(after);
+    }
+
+    pub fn live(&self) -> Amount {
+        self.books.census.total() - self.expired()
+    }
+
+    /// Expired but still stored. Ghosts count as expired.
+    pub fn expired(&self) -> Amount {
+        self.books.census.expired()
+    }
+
+    pub fn memtable_bytes(&self) -> u64 {
+        self.books.journal.as_ref().map_or(0, Journal::memtable_bytes)
+    }
+
+    pub fn ghosts(&self) -> u64 {
+        self.books.ghosts
+    }
+
+    /// What is stamped after one time, up to and at another. Nothing, without a TTL.
+    pub fn stamped_between(&self, after: Millis, until: Millis) -> Amount {
+        self.books.census.between(after, until).0
+    }
+
+    pub fn oldest_stamp(&self) -> Option<Millis> {
+        self.books.census.oldest()
+    }
+
+    /// Every row under its RocksDB key, in no particular order. Looking changes nothing.
+    pub fn rows(&self) -> impl Iterator<Item = (&[u8], &Row)> {
+        self.table.nodes().map(|node| (node.key.as_slice(), &node.row))
+    }
+
+    pub(in crate::state) fn row(&self, at: &Address) -> Option<&Row> {
+        self.table.peek(at).map(|id| &self.table.node(id).row)
+    }
+
+    /// The cell under a RocksDB key; for a list, its first.
+    pub(in crate::state) fn cell(&self, at: &Address, map_key: &[u8]) -> Option<&Cell> {
+        match self.row(at)? {
+            Row::Single(cell) => Some(cell),
+            Row::List(cells) => cells.first(),
+            Row::Map(entries) => entries.get(map_key),
+        }
+    }
+
+    /// Follows the database, which now holds `value` under this key: the same as here, or less.
+    pub(in crate::state) fn follow_database(
+        &mut self,
+        at: &Address,
+        map_key: &[u8],
+        value: Option<&[u8]>,
+        why: Removal,
+    ) {
+        let Some(id) = self.table.peek(at) else { return };
+        let node = self.table.node_mut(id);
+        let is_gone = if let Row::Map(entries) = &mut node.row {
+            if value.is_none()
+                && let Some(cell) = entries.remove(map_key)
+            {
+                self.books.leave(&node.key, map_key, &cell, why);
+            }
+            entries.is_empty()
+        } else {
+            let mut kept = self.books.format.cells(value.unwrap_or_default()).peekable();
+            self.books.prune(&node.key, &mut node.row, why, |_, cell| kept.next_if(|stored| stored.is(cell)).is_none())
+        };
+        if is_gone {
+            self.table.unlink(at.group, id);
+        }
+    }
+
+    /// Adds a row from a snapshot. False if it does not belong in this state.
+    pub(in crate::state) fn load(&mut self, layout: KeyLayout, key: &[u8], row: Row) -> bool {
+        let parsed = if self.spec.scope == Scope::Keyed {
+            layout.parse(key, self.spec.windowed)
+        } else {
+            Some((Address::unkeyed(), &[][..]))
+        };
+        let Some((at, [])) = parsed else { return false };
+        if self.table.find(&at).is_some() {
+            return false;
+        }
+        if row.is_empty() && !self.on_heap {
+            return true;
+        }
+        self.books.enter_row(key, &row);
+        match &row {
+            Row::List(cells) => self.books.log(Operation::Put, key, &[], cells),
+            _ => row.cells().for_each(|(map_key, cell)| self.books.log_put(key, map_key, cell)),
+        }
+        self.table.insert(&at, row);
+        true
+    }
+}

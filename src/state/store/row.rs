@@ -1,0 +1,69 @@
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{state::codec::Payload, units::Millis};
+
+/// What carries one timestamp: a value, a list element or a map entry. Users know it as an entry.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Cell {
+    /// The TTL timestamp. Without a TTL it is still kept here, but not stored.
+    pub stamp: Millis,
+    /// The event time of the write, which a `lookback` is measured from.
+    pub written: Millis,
+    pub payload: Payload,
+}
+
+impl Cell {
+    const GHOST_STAMP: Millis = Millis::MIN;
+
+    /// What a canonical savepoint of RocksDB leaves of an expired map entry: a key with neither
+    /// value nor timestamp, which no read or compaction removes.
+    pub fn ghost() -> Self {
+        Self { stamp: Self::GHOST_STAMP, written: Self::GHOST_STAMP, payload: Payload::new() }
+    }
+
+    pub fn is_ghost(&self) -> bool {
+        self.stamp == Self::GHOST_STAMP
+    }
+}
+
+/// All that a state holds for one key and namespace.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Row {
+    Single(Cell),
+    List(Vec<Cell>),
+    Map(BTreeMap<Payload, Cell>),
+}
+
+impl Row {
+    pub const EMPTY_LIST: Self = Self::List(Vec::new());
+    pub const EMPTY_MAP: Self = Self::Map(BTreeMap::new());
+
+    /// Each cell with its map key, which is empty outside maps.
+    pub fn cells(&self) -> impl Iterator<Item = (&[u8], &Cell)> {
+        let (plain, map) = match self {
+            Self::Single(cell) => (std::slice::from_ref(cell), None),
+            Self::List(cells) => (cells.as_slice(), None),
+            Self::Map(entries) => ([].as_slice(), Some(entries)),
+        };
+        let entries = map.into_iter().flatten().map(|(key, cell)| (key.as_slice(), cell));
+        plain.iter().map(|cell| ([].as_slice(), cell)).chain(entries)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.cells().next().is_none()
+    }
+
+    pub fn oldest_stamp(&self) -> Millis {
+        self.cells().map(|(_, cell)| cell.stamp).min().unwrap_or(Millis::MAX)
+    }
+
+    pub fn restamp(&mut self, now: Millis) {
+        match self {
+            Self::Single(cell) => cell.stamp = now,
+            Self::List(cells) => cells.iter_mut().for_each(|cell| cell.stamp = now),
+            Self::Map(entries) => entries.values_mut().for_each(|cell| cell.stamp = now),
+        }
+    }
+}

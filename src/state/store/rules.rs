@@ -1,0 +1,342 @@
+//! Flink's TTL rules for reads and writes, written once for every backend.
+//!
+//! | A read finds | It returns | and the cell is |
+//! |---|---|---|
+//! | a live cell | the value | restamped, under OnReadAndWrite |
+//! | an expired one, NeverReturnExpired | nothing | deleted |
+//! | an expired one, ReturnExpiredIfNotCleanedUp | the value, this once | deleted |
+//!
+//! Each call makes the same table accesses as Flink's heap state, since they pace the table's
+//! growth, and the same writes as its RocksDB state, since they fill the memtable.
+
+use smallvec::SmallVec;
+
+use super::{Books, Cell, Removal, Row, Store, journal::Operation, table::NodeId};
+use crate::{
+    state::{Kind, Result, UpdateType, Visibility, Visit, codec::Payload, key::Address},
+    units::Millis,
+};
+
+pub(in crate::state) type Payloads = SmallVec<[Payload; 1]>;
+
+/// What a read does with the cell it finds.
+#[derive(Clone, Copy, PartialEq)]
+enum Verdict {
+    Live,
+    Refresh,
+    Stale,
+    Hidden,
+}
+
+impl Verdict {
+    fn is_expired(self) -> bool {
+        matches!(self, Self::Stale | Self::Hidden)
+    }
+}
+
+#[derive(Clone, Copy)]
+struct ReadRule {
+    live: Verdict,
+    expired: Verdict,
+}
+
+impl ReadRule {
+    #[inline]
+    fn judge(self, books: &mut Books, cell: &Cell) -> Verdict {
+        let verdict = if books.is_expired(cell.stamp) { self.expired } else { self.live };
+        if verdict != Verdict::Hidden && !books.event.has_written {
+            books.event.found = books.event.found.max(Some(cell.stamp));
+        }
+        books.event.was_served_stale |= verdict == Verdict::Stale;
+        books.tally.served_stale += u64::from(verdict == Verdict::Stale);
+        verdict
+    }
+}
+
+/// One call on one state, under the current key.
+pub(in crate::state) struct Access<'a> {
+    pub store: &'a mut Store,
+    pub at: &'a Address,
+    pub event_time: Millis,
+}
+
+impl Access<'_> {
+    fn rule(&self) -> ReadRule {
+        let refreshes = self.store.ttl.is_some_and(|ttl| ttl.update_type == UpdateType::OnReadAndWrite);
+        let returns_expired =
+            self.store.ttl.is_some_and(|ttl| ttl.visibility == Visibility::ReturnExpiredIfNotCleanedUp);
+        ReadRule {
+            live: if refreshes { Verdict::Refresh } else { Verdict::Live },
+            expired: if returns_expired { Verdict::Stale } else { Verdict::Hidden },
+        }
+    }
+
+    fn new_cell(&mut self, map_key: &[u8], payload: Payload) -> Cell {
+        let cell = Cell { stamp: self.store.now, written: self.event_time, payload };
+        self.store.books.enter(&self.at.bytes, map_key, &cell);
+        self.store.books.tally.written += 1;
+        self.store.books.event.has_written = true;
+        cell
+    }
+
+    /// Runs the cleanup step that precedes an access, then looks the row up.
+    #[inline]
+    fn begin(&mut self) -> Result<Option<NodeId>> {
+        self.store.clean_incrementally()?;
+        Ok(self.store.table.find(self.at))
+    }
+
+    #[inline]
+    fn begin_read(&mut self) -> Result<Option<NodeId>> {
+        self.store.books.event.has_read = true;
+        self.begin()
+    }
+
+    /// Flink's heap collections are looked up, and then put if they were absent.
+    fn collection(&mut self, found: Option<NodeId>, empty: Row) -> NodeId {
+        let id = found.unwrap_or_else(|| {
+            self.store.table.touch(self.at.group);
+            self.store.table.insert(self.at, empty)
+        });
+        self.store.table.set_oldest(id, self.store.table.oldest(id).min(self.store.now));
+        id
+    }
+
+    /// Deletes a row that was found earlier. RocksDB takes a tombstone even if there was none.
+    fn delete(&mut self, found: Option<NodeId>, why: Removal) {
+        let Store { table, books, .. } = self.store;
+        table.touch(self.at.group);
+        if books.format.kind != Kind::Map {
+            books.log(Operation::Delete, &self.at.bytes, &[], &[]);
+        }
+        let Some(mut node) = found.map(|id| table.unlink(self.at.group, id)) else { return };
+        if books.format.kind == Kind::Map {
+            node.row.cells().for_each(|(map_key, _)| books.log(Operation::Delete, &node.key, map_key, &[]));
+        }
+        books.prune(&node.key, &mut node.row, why, |_, _| true);
+    }
+
+    pub fn clear(mut self) -> Result<()> {
+        self.delete(self.store.table.peek(self.at), Removal::Job);
+        // Of the five kinds, only Value state cleans on `clear`, and it does so afterwards.
+        if self.store.spec.kind == Kind::Value { self.store.clean_incrementally() } else { Ok(()) }
+    }
+
+    pub fn read<T>(mut self, decode: impl FnOnce(&[u8]) -> T) -> Result<Option<T>> {
+        let Some(id) = self.begin_read()? else { return Ok(None) };
+        let rule = self.rule();
+        let Store { table, books, now, .. } = self.store;
+        let Row::Single(cell) = &mut table.node_mut(id).row else { return Ok(None) };
+        let verdict = rule.judge(books, cell);
+        let value = (verdict != Verdict::Hidden).then(|| decode(&cell.payload));
+        if verdict == Verdict::Refresh {
+            books.refresh(&self.at.bytes, &[], cell, *now);
+            books.log_put(&self.at.bytes, &[], cell);
+            table.set_oldest(id, *now);
+            table.touch(self.at.group);
+        } else if verdict.is_expired() {
+            self.delete(Some(id), Removal::Read);
+        }
+        Ok(value)
+    }
+
+    pub fn write(mut self, payload: Payload) -> Result<()> {
+        let found = self.begin()?;
+        self.overwrite(found, payload);
+        Ok(())
+    }
+
+    fn overwrite(&mut self, found: Option<NodeId>, payload: Payload) {
+        let cell = self.new_cell(&[], payload);
+        let Store { table, books, now, .. } = self.store;
+        books.log_put(&self.at.bytes, &[], &cell);
+        let Some(id) = found else {
+            table.insert(self.at, Row::Single(cell));
+            return;
+        };
+        if let Row::Single(old) = std::mem::replace(&mut table.node_mut(id).row, Row::Single(cell)) {
+            books.leave(&self.at.bytes, &[], &old, Removal::Job);
+        }
+        table.set_oldest(id, *now);
+    }
+
+    /// An `add` to Reducing or Aggregating state. A stale cell is used as if it were live.
+    pub fn fold(mut self, fold: impl FnOnce(Option<&[u8]>) -> Result<Payload>) -> Result<()> {
+        let found = self.begin_read()?;
+        let rule = self.rule();
+        let Store { table, books, .. } = self.store;
+        let mut stored = None;
+        if let Some(Row::Single(cell)) = found.map(|id| &table.node(id).row) {
+            let verdict = rule.judge(books, cell);
+            books.tally.revived += u64::from(verdict == Verdict::Stale);
+            match verdict {
+                Verdict::Hidden => books.note_loss(&self.at.bytes, cell),
+                _ => stored = Some(cell.payload.as_slice()),
+            }
+        }
+        let payload = fold(stored)?;
+        self.overwrite(found, payload);
+        Ok(())
+    }
+
+    /// While one element is live, a read removes nothing unless it refreshes.
+    pub fn read_list<T>(mut self, decode: impl Fn(&[u8]) -> Result<T>) -> Result<Vec<T>> {
+        let found = self.begin_read()?;
+        let rule = self.rule();
+        let Store { table, books, now, .. } = self.store;
+        let key = &self.at.bytes;
+        let mut values = Vec::new();
+        let mut any_live = false;
+        if let Some(id) = found
+            && let Row::List(cells) = &mut table.node_mut(id).row
+        {
+            for cell in cells.iter() {
+                let verdict = rule.judge(books, cell);
+                any_live |= !verdict.is_expired();
+                match verdict {
+                    Verdict::Hidden => books.note_loss(key, cell),
+                    _ => values.push(decode(&cell.payload)?),
+                }
+            }
+            if any_live && rule.live == Verdict::Refresh {
+                books.edit_list(key, cells, |books, cells| {
+                    let cutoff = books.census.cutoff();
+                    cells
+                        .extract_if(.., |cell| cell.stamp <= cutoff)
+                        .for_each(|cell| books.leave(key, &[], &cell, Removal::Read));
+                    cells.iter_mut().for_each(|cell| books.refresh(key, &[], cell, *now));
+                });
+                books.log(Operation::Put, key, &[], cells);
+                table.set_oldest(id, *now);
+                table.touch(self.at.group);
+            }
+        }
+        if !any_live && self.store.ttl.is_some() {
+            self.delete(found, Removal::Read);
+        }
+        Ok(values)
+    }
+
+    pub fn append(mut self, payloads: Payloads) -> Result<()> {
+        if payloads.is_empty() {
+            return self.store.clean_incrementally();
+        }
+        let found = self.begin()?;
+        let id = self.collection(found, Row::EMPTY_LIST);
+        self.extend_list(id, payloads, Operation::Merge);
+        Ok(())
+    }
+
+    pub fn replace_list(mut self, payloads: Payloads) -> Result<()> {
+        if payloads.is_empty() {
+            self.store.clean_incrementally()?;
+            self.delete(self.store.table.peek(self.at), Removal::Job);
+            return Ok(());
+        }
+        let found = self.begin()?;
+        let Store { table, books, now, .. } = self.store;
+        let id = found.unwrap_or_else(|| table.insert(self.at, Row::EMPTY_LIST));
+        books.prune(&self.at.bytes, &mut table.node_mut(id).row, Removal::Job, |_, _| true);
+        table.set_oldest(id, *now);
+        self.extend_list(id, payloads, Operation::Put);
+        Ok(())
+    }
+
+    fn extend_list(&mut self, id: NodeId, payloads: Payloads, operation: Operation) {
+        let added: SmallVec<[Cell; 1]> = payloads.into_iter().map(|payload| self.new_cell(&[], payload)).collect();
+        let Store { table, books, .. } = self.store;
+        books.log(operation, &self.at.bytes, &[], &added);
+        if let Row::List(cells) = &mut table.node_mut(id).row {
+            books.edit_list(&self.at.bytes, cells, |_, cells| cells.extend(added));
+        }
+    }
+
+    pub fn read_entry<T>(mut self, map_key: &[u8], decode: impl FnOnce(&[u8]) -> T) -> Result<Option<T>> {
+        let Some(id) = self.begin_read()? else { return Ok(None) };
+        let rule = self.rule();
+        let Store { table, books, now, .. } = self.store;
+        let Row::Map(entries) = &mut table.node_mut(id).row else { return Ok(None) };
+        let Some(cell) = entries.get_mut(map_key).filter(|cell| !cell.is_ghost()) else { return Ok(None) };
+        let verdict = rule.judge(books, cell);
+        let value = (verdict != Verdict::Hidden).then(|| decode(&cell.payload));
+        if verdict == Verdict::Refresh {
+            books.refresh(&self.at.bytes, map_key, cell, *now);
+            books.log_put(&self.at.bytes, map_key, cell);
+            table.touch(self.at.group);
+        } else if verdict.is_expired() {
+            table.touch(self.at.group);
+            self.delete_entry(Some(id), map_key, Removal::Read);
+        }
+        Ok(value)
+    }
+
+    pub fn write_entries(mut self, written: impl IntoIterator<Item = (Payload, Payload)>) -> Result<()> {
+        let found = self.begin()?;
+        let id = self.collection(found, Row::EMPTY_MAP);
+        for (map_key, payload) in written {
+            let cell = self.new_cell(&map_key, payload);
+            let Store { table, books, .. } = self.store;
+            books.log_put(&self.at.bytes, &map_key, &cell);
+            if let Row::Map(entries) = &mut table.node_mut(id).row
+                && let Some(old) = entries.insert(map_key.clone(), cell)
+            {
+                books.leave(&self.at.bytes, &map_key, &old, Removal::Job);
+            }
+        }
+        Ok(())
+    }
+
+    pub fn remove_entry(mut self, map_key: &[u8]) -> Result<()> {
+        let found = self.begin()?;
+        self.delete_entry(found, map_key, Removal::Job);
+        Ok(())
+    }
+
+    fn delete_entry(&mut self, found: Option<NodeId>, map_key: &[u8], why: Removal) {
+        let Store { table, books, .. } = self.store;
+        books.log(Operation::Delete, &self.at.bytes, map_key, &[]);
+        let Some(Row::Map(entries)) = found.map(|id| &mut table.node_mut(id).row) else { return };
+        if let Some(cell) = entries.remove(map_key) {
+            books.leave(&self.at.bytes, map_key, &cell, why);
+        }
+        if entries.is_empty() {
+            self.delete(found, why);
+        }
+    }
+
+    pub fn has_no_entries(mut self) -> Result<bool> {
+        Ok(self.begin()?.is_none_or(|id| self.store.table.node(id).row.is_empty()))
+    }
+
+    pub fn visit_entries(mut self, mut visitor: impl FnMut(&[u8], &[u8]) -> Result<Visit>) -> Result<()> {
+        let Some(id) = self.begin_read()? else { return Ok(()) };
+        let rule = self.rule();
+        let Store { table, books, now, on_heap, .. } = self.store;
+        let key = &self.at.bytes;
+        let Row::Map(entries) = &mut table.node_mut(id).row else { return Ok(()) };
+        let mut removed = Vec::new();
+        let mut outcome = Ok(Visit::Next);
+        for (map_key, cell) in entries.iter_mut().filter(|(_, cell)| !cell.is_ghost()) {
+            let verdict = rule.judge(books, cell);
+            if verdict == Verdict::Refresh {
+                books.refresh(key, map_key, cell, *now);
+                books.log_put(key, map_key, cell);
+            }
+            outcome = if verdict == Verdict::Hidden { Ok(Visit::Next) } else { visitor(map_key, &cell.payload) };
+            if verdict.is_expired() || outcome == Ok(Visit::Remove) {
+                books.log(Operation::Delete, key, map_key, &[]);
+                books.leave(key, map_key, cell, if verdict.is_expired() { Removal::Read } else { Removal::Job });
+                removed.push(map_key.clone());
+            }
+            if matches!(outcome, Ok(Visit::Stop) | Err(_)) {
+                break;
+            }
+        }
+        removed.iter().for_each(|map_key| _ = entries.remove(map_key));
+        // On heap an iterator leaves its emptied map behind, where it still slows cleanup.
+        if entries.is_empty() && !*on_heap {
+            table.unlink(self.at.group, id);
+        }
+        outcome.map(drop)
+    }
+}

@@ -1,0 +1,42 @@
+use std::marker::PhantomData;
+
+use super::{
+    Backend, Kind, Result, StateDescriptor, StateSpec, Storable,
+    codec::{decode, encode},
+    descriptor::state_handle,
+};
+
+/// One value per key. The [module's example](super) shows it in use.
+#[derive(Debug, Clone, Copy)]
+pub struct ValueState<T> {
+    index: usize,
+    value: PhantomData<fn(T) -> T>,
+}
+state_handle!(ValueState<T>);
+
+/// Describes a [`ValueState`].
+pub type ValueStateDescriptor<T> = StateDescriptor<ValueState<T>>;
+
+impl<T: Storable> ValueStateDescriptor<T> {
+    /// A state with no TTL.
+    pub fn new(name: impl Into<String>) -> Self {
+        Self::describe(StateSpec::new::<T>(name.into(), Kind::Value), ValueState { index: 0, value: PhantomData })
+    }
+}
+
+impl<T: Storable> ValueState<T> {
+    /// The current key's value. An expired one is deleted by this read.
+    pub fn value(&self, backend: &mut Backend) -> Result<Option<T>> {
+        backend.access(self.index)?.read(decode)?.transpose()
+    }
+
+    /// Overwrites the value and restarts its TTL.
+    pub fn update(&self, backend: &mut Backend, value: &T) -> Result<()> {
+        backend.access(self.index)?.write(encode(value)?)
+    }
+
+    /// Deletes the value.
+    pub fn clear(&self, backend: &mut Backend) -> Result<()> {
+        backend.access(self.index)?.clear()
+    }
+}

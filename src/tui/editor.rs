@@ -1,0 +1,270 @@
+//! The editor: every setting of the selected state and of the backend, with what an edit would do.
+
+use crossterm::event::{Event, KeyCode, KeyEvent};
+use ratatui::{
+    buffer::Buffer,
+    layout::{Constraint, Layout, Rect},
+    style::Style,
+    text::{Line, Span as Text},
+    widgets::{Paragraph, Widget},
+};
+use tui_input::{Input, backend::crossterm::EventHandler};
+
+use super::{
+    App, keys,
+    widgets::{clip, panel, wrap},
+};
+use crate::{
+    job::{Knob, caveats},
+    model::{Action, Command, Effect, Tuning},
+    state::backend::BackendKind,
+    units::{Size, Span, counted},
+};
+
+const LABEL_WIDTH: usize = 14;
+const LONGEST_TEXT: usize = 200;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Page {
+    State,
+    Backend,
+}
+
+/// What a key did to a form.
+#[derive(PartialEq)]
+pub(super) enum Verdict {
+    Editing,
+    Cancelled,
+    Done(Command),
+}
+
+impl Verdict {
+    pub fn into_command(self) -> Option<Command> {
+        if let Self::Done(command) = self { Some(command) } else { None }
+    }
+}
+
+pub(super) struct Editor {
+    state: usize,
+    takes_ttl: bool,
+    page: Page,
+    selected: usize,
+    /// Only what was changed, so that a change which the job makes meanwhile is not undone.
+    edits: Vec<(Knob, String)>,
+    /// Whether keys go on with the selected text. Until then, the first letter replaces it.
+    is_typing: bool,
+}
+
+/// The start of a choice is enough, in any letter case.
+fn set(knob: Knob, tuning: &mut Tuning, text: &str) -> Result<(), String> {
+    knob.set(tuning, text).or_else(|error| {
+        let starts = |step: &&&str| {
+            text.starts_with(char::is_alphabetic) && step.to_lowercase().starts_with(&text.to_lowercase())
+        };
+        match knob.about().2.iter().filter(starts).collect::<Vec<_>>().as_slice() {
+            [only] => knob.set(tuning, only),
+            _ => Err(error),
+        }
+    })
+}
+
+impl Editor {
+    pub fn new(state: usize, page: Page, takes_ttl: bool) -> Self {
+        Self { state, takes_ttl, page, selected: 0, edits: Vec::new(), is_typing: false }
+    }
+
+    fn knobs(&self) -> Vec<Knob> {
+        if self.page == Page::State { Knob::of_state(self.state).collect() } else { Knob::of_backend().collect() }
+    }
+
+    /// The settings with each edit that can be read.
+    pub fn draft(&self, current: &Tuning) -> Tuning {
+        let mut draft = current.clone();
+        self.edits.iter().for_each(|(knob, text)| _ = set(*knob, &mut draft, text));
+        draft
+    }
+
+    fn error(&self, current: &Tuning) -> Option<String> {
+        self.edits.iter().find_map(|(knob, text)| {
+            set(*knob, &mut current.clone(), text).err().map(|error| format!("{}: {error}", knob.about().0))
+        })
+    }
+
+    fn text(&self, knob: Knob, current: &Tuning) -> String {
+        self.edits
+            .iter()
+            .find(|(edited, _)| *edited == knob)
+            .map_or_else(|| knob.get(current), |(_, text)| text.clone())
+    }
+
+    fn edit(&mut self, knob: Knob, text: String) {
+        self.edits.retain(|(edited, _)| *edited != knob);
+        self.edits.push((knob, text));
+    }
+
+    pub fn on_key(&mut self, key: KeyEvent, current: &Tuning) -> Verdict {
+        let knobs = self.knobs();
+        let knob = knobs[self.selected];
+        let was_typing = std::mem::take(&mut self.is_typing);
+        match key.code {
+            KeyCode::Esc => return Verdict::Cancelled,
+            _ if key.code == KeyCode::Enter || keys::is_control(key, 'r') => {
+                let draft = Box::new(self.draft(current));
+                self.is_typing = was_typing;
+                if self.error(current).is_none() {
+                    return Verdict::Done(if key.code == KeyCode::Enter {
+                        Command::Act(Action::Retune(draft))
+                    } else {
+                        Command::Replay(draft)
+                    });
+                }
+            }
+            KeyCode::Up => self.selected = self.selected.checked_sub(1).unwrap_or(knobs.len() - 1),
+            KeyCode::Down => self.selected = (self.selected + 1) % knobs.len(),
+            KeyCode::Tab | KeyCode::BackTab if self.takes_ttl => {
+                (self.page, self.selected) = (if self.page == Page::State { Page::Backend } else { Page::State }, 0);
+            }
+            KeyCode::Left | KeyCode::Right => {
+                self.edit(knob, step(knob, &knob.get(&self.draft(current)), key.code == KeyCode::Right))
+            }
+            code => {
+                let mut input = Input::new(if was_typing || !matches!(code, KeyCode::Char(_)) {
+                    self.text(knob, current)
+                } else {
+                    String::new()
+                });
+                let is_changed = input.handle_event(&Event::Key(key)).is_some_and(|change| change.value)
+                    || keys::is_control(key, 'u');
+                if is_changed && input.value().len() <= LONGEST_TEXT {
+                    self.edit(knob, input.into());
+                }
+                self.is_typing = was_typing || is_changed;
+            }
+        }
+        Verdict::Editing
+    }
+
+    pub fn draw(&self, app: &App, area: Rect, buffer: &mut Buffer) {
+        let (theme, current) = (&app.theme, &app.frame.tuning);
+        let owner =
+            if self.page == Page::State { app.frame.summary.states[self.state].path() } else { "the backend".into() };
+        let inner = panel(theme, &format!("Edit {owner}"), area, buffer);
+        let (width, knobs, draft) = (usize::from(inner.width), self.knobs(), self.draft(current));
+        let knob = knobs[self.selected];
+
+        let styled =
+            |(text, style): (String, Style)| wrap(&text, width).into_iter().map(move |line| Line::styled(line, style));
+        let was = (knob.get(&draft) != knob.get(current)).then(|| format!("Was {}. ", knob.get(current)));
+        let option = if let Knob::Option(field) = knob { Some((field.name.to_owned(), theme.dim)) } else { None };
+        let help: Vec<Line> = [(format!("{}{}", was.unwrap_or_default(), knob.about().1), theme.dim)]
+            .into_iter()
+            .chain(option)
+            .flat_map(styled)
+            .collect();
+        let effects: Vec<Line> = self.effects(app, &draft).into_iter().flat_map(styled).collect();
+        let below = (help.len().max(3) + effects.len().max(4) + 2) as u16;
+        let rows = inner.height.saturating_sub(below).clamp(3, knobs.len() as u16);
+        let [list, rest] = Layout::vertical([Constraint::Length(rows), Constraint::Fill(1)]).areas(inner);
+
+        let first = self.selected.saturating_sub(usize::from(rows) / 2).min(knobs.len() - usize::from(rows));
+        let line = |(index, knob): (usize, &Knob)| {
+            let (label, is_changed) = (knob.about().0, knob.get(&draft) != knob.get(current));
+            let label = Text::styled(
+                format!("{label:<LABEL_WIDTH$}{}", if is_changed { '*' } else { ' ' }),
+                if is_changed { theme.mark } else { theme.text },
+            );
+            let room = width.saturating_sub(LABEL_WIDTH + 1);
+            let value = match (index == self.selected, self.is_typing) {
+                (true, true) => {
+                    Text::styled(format!("  {}_", clip(&self.text(*knob, current), room - 3)), theme.selected)
+                }
+                (true, false) => {
+                    Text::styled(format!("◂ {} ▸", clip(&self.text(*knob, current), room - 4)), theme.selected)
+                }
+                (false, _) => Text::raw(format!("  {}", clip(&knob.get(&draft), room - 2))),
+            };
+            Line::from(vec![label, value])
+        };
+        Paragraph::new(knobs.iter().enumerate().skip(first).map(line).collect::<Vec<_>>()).render(list, buffer);
+        let more = knobs.len() - first - usize::from(rows);
+        let rule = Line::styled(if more > 0 { format!("↓ {more} more") } else { String::new() }, theme.dim);
+        // What an edit does matters more than the help, so the help gives way.
+        let help_lines = usize::from(rest.height).saturating_sub(effects.len() + 2).min(help.len().max(3));
+        let help = help.into_iter().chain(std::iter::repeat(Line::default())).take(help_lines);
+        Paragraph::new([rule].into_iter().chain(help).chain([Line::default()]).chain(effects).collect::<Vec<_>>())
+            .render(rest, buffer);
+    }
+
+    fn effects(&self, app: &App, draft: &Tuning) -> Vec<(String, Style)> {
+        let (theme, frame) = (&app.theme, &app.frame);
+        if let Some(error) = self.error(&frame.tuning) {
+            return vec![(format!("✕ {error}"), theme.error)];
+        }
+        if *draft == frame.tuning {
+            return vec![("Type a value, or step with ← →.".into(), theme.text)];
+        }
+        let mut lines = vec![("If applied now:".to_owned(), theme.title)];
+        let Some(preview) = app.answers.preview.as_ref().filter(|preview| *preview.tuning == *draft) else {
+            return lines;
+        };
+        if let Some(refusal) = &preview.refusal {
+            return vec![(format!("✕ {refusal}. Ctrl-R replays without a restore."), theme.error)];
+        }
+        let total = |amount: fn(&Effect) -> crate::state::store::Amount| {
+            preview.states.iter().map(amount).sum::<crate::state::store::Amount>()
+        };
+        let (expires, revives, stamped, dropped) = (
+            total(|effect| effect.expires),
+            total(|effect| effect.revives),
+            total(|effect| effect.stamped),
+            total(|effect| effect.dropped),
+        );
+        let mut add = |entries: u64, fate: &str, style: Style| {
+            lines.extend((entries > 0).then(|| (format!("{} {fate}", counted(entries, "entry")), style)))
+        };
+        add(expires.entries, "would expire", theme.expired);
+        add(revives.entries, "would revive", theme.live);
+        add(stamped.entries, "would be stamped now, to expire all at once", theme.expired);
+        add(dropped.entries, &format!("({}) would be left out of the snapshot", Size(dropped.bytes)), theme.good);
+        match (expires.entries, lines.len()) {
+            (1.., _) => lines.push((format!("Their {} stay until cleanup", Size(expires.bytes)), theme.text)),
+            (0, 1) => lines.push(("No entry would expire or revive".into(), theme.text)),
+            _ => {}
+        }
+        lines.extend(self.warnings(app, draft).into_iter().map(|warning| (format!("! {warning}"), theme.warning)));
+        lines
+    }
+
+    fn warnings(&self, app: &App, draft: &Tuning) -> Vec<String> {
+        let (summary, state) = (&app.frame.summary, &draft.states[self.state]);
+        let lookback = summary.operator_of(&summary.states[self.state]).and_then(|operator| operator.lookback_ms);
+        let is_heap = draft.backend.config.kind == BackendKind::Heap;
+        let own = [
+            lookback
+                .filter(|lookback| state.ttl_in_effect().is_some_and(|ttl| ttl < *lookback))
+                .map(|lookback| format!("under the {lookback} lookback")),
+            (state.names_incremental_cleanup() && !is_heap)
+                .then(|| "RocksDB ignores cleanup size and every record".into()),
+            (state.names_compaction_filter() && is_heap).then(|| "heap has no compaction filter".into()),
+            (state.clock != Default::default()).then(|| "event-time TTL is not in Flink".into()),
+        ];
+        own.into_iter().flatten().chain(caveats(&draft.backend)).collect()
+    }
+}
+
+/// The choice after or before a value. One that was typed in goes to its neighbour in size.
+fn step(knob: Knob, text: &str, is_forward: bool) -> String {
+    let steps = knob.about().2;
+    let size = |text: &str| {
+        text.parse::<f64>()
+            .ok()
+            .or(text.parse::<Span>().ok().map(|span| span.ms() as f64))
+            .or(text.parse::<Size>().ok().map(|size| size.0 as f64))
+    };
+    let index = match steps.iter().position(|step| *step == text) {
+        Some(index) => index + if is_forward { 1 } else { steps.len() - 1 },
+        None if is_forward => steps.iter().position(|step| size(step) > size(text)).unwrap_or(steps.len() - 1),
+        None => steps.iter().rposition(|step| size(step).is_some() && size(step) < size(text)).unwrap_or(0),
+    };
+    steps[index % steps.len()].into()
+}

@@ -1,0 +1,109 @@
+//! Expiry: what has expired and what became of it, and what will expire when.
+
+use ratatui::{
+    buffer::Buffer,
+    layout::{Constraint, Layout, Rect},
+    text::{Line, Span as Text},
+    widgets::{Paragraph, Widget},
+};
+
+use crate::{
+    model::{StateSummary, Timeline},
+    state::store::Amount,
+    tui::{
+        App,
+        widgets::{Chart, Fold, Look, Series, Unit, flow, panel, paragraphs, placeholder},
+    },
+    units::{Millis, Size, Span, counted, grouped},
+};
+
+pub(super) const BUCKETS: usize = 240;
+
+fn fates(app: &App, state: &StateSummary, timeline: Option<&Timeline>, width: u16) -> Vec<Line<'static>> {
+    let (theme, tally) = (&app.theme, state.entries);
+    let overdue =
+        timeline.and_then(|timeline| timeline.longest_overdue).map(|span| format!(", the oldest for {}", span.rough()));
+    let stored = format!(
+        "{} expired and still stored ({}){}.",
+        grouped(state.expired_entries),
+        Size(state.expired_bytes),
+        overdue.unwrap_or_default()
+    );
+    let mut lines = paragraphs(
+        [
+            (stored, theme.expired),
+            (format!("So far {} reached the end of the TTL:", counted(tally.expired, "entry")), theme.text),
+        ],
+        width,
+    );
+    let fates = [
+        (tally.removed_by_compaction, "removed by compaction"),
+        (tally.removed_by_cleanup, "removed by cleanup"),
+        (tally.removed_on_read, "removed by a read"),
+        (tally.replaced, "overwritten or cleared"),
+        (tally.removed_by_snapshot, "left out of a snapshot"),
+        (tally.revived, "revived"),
+        (tally.served_stale, "reads served stale"),
+        (state.ghost_entries, "ghosts that nothing removes"),
+    ];
+    let item = |(count, fate): (u64, &str)| {
+        Line::from(vec![
+            Text::styled(format!("{:>9}", grouped(count)), theme.title),
+            Text::styled(format!(" {fate:<24}"), theme.dim),
+        ])
+    };
+    lines.extend(flow(fates.into_iter().filter(|(count, _)| *count > 0).map(item), width));
+    lines
+}
+
+/// The buckets as running totals over the times at which they expire.
+fn running(buckets: impl Iterator<Item = Amount>, from: Millis, step: Span) -> Vec<(Millis, f64)> {
+    let totals = buckets.scan((from, 0.0), |(time, total), amount| {
+        (*time, *total) = (time.saturating_add(step.ms()), *total + amount.entries as f64);
+        Some((*time, *total))
+    });
+    [(from, 0.0)].into_iter().chain(totals).collect()
+}
+
+pub(super) fn draw(app: &App, area: Rect, buffer: &mut Buffer) {
+    let (theme, state) = (&app.theme, &app.frame.summary.states[app.state]);
+    let title = format!("{} · what has expired", state.path());
+    let Some(ttl) = state.ttl_ms else {
+        let advice = if state.takes_ttl {
+            "This state has no TTL, so nothing in it ever expires. Press e to give it one."
+        } else {
+            "No TTL applies to this state."
+        };
+        return placeholder(theme, advice, panel(theme, &title, area, buffer), buffer);
+    };
+    let timeline =
+        app.answers.timeline.as_ref().filter(|timeline| timeline.state == app.state && !timeline.ahead.is_empty());
+    let lines = fates(app, state, timeline, area.width.saturating_sub(4));
+    let [top, bottom] =
+        Layout::vertical([Constraint::Length(lines.len().max(3) as u16 + 2), Constraint::Fill(1)]).areas(area);
+    Paragraph::new(lines).render(panel(theme, &title, top, buffer), buffer);
+
+    let inner =
+        panel(theme, &format!("When stored entries expire, if nothing touches them · TTL {ttl}"), bottom, buffer);
+    let Some(Timeline { now, bucket, ahead, behind, .. }) = timeline else { return };
+    // The last bucket behind holds all that is older, and would dwarf the rest.
+    let behind = &behind[..behind.len() - 1];
+    let from = now.saturating_sub(bucket.ms().saturating_mul(behind.len() as i64));
+    let series = vec![
+        Series {
+            label: "expired, still stored",
+            look: Look::Shaded,
+            style: theme.expired,
+            points: running(behind.iter().rev().copied(), from, *bucket),
+        },
+        Series {
+            label: "will expire",
+            look: Look::Solid,
+            style: theme.live,
+            points: running(ahead.iter().copied(), *now, *bucket),
+        },
+    ];
+    let range = now.saturating_sub(ttl.ms())..now.saturating_add(ttl.ms());
+    Chart { series, unit: Unit::Count, fold: Fold::Rate, range, origin: (*now, "now"), marks: &[], reading: None }
+        .draw(theme, inner, buffer);
+}

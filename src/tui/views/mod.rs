@@ -1,0 +1,101 @@
+//! The views, a file each. They only read the app.
+
+mod activity;
+mod checkpoints;
+mod expiry;
+mod results;
+mod states;
+mod storage;
+
+use ratatui::{buffer::Buffer, layout::Rect, style::Style};
+
+use super::{
+    App,
+    widgets::{Chart, Fold, Look, Series, Unit},
+};
+use crate::{
+    model::{Frame, Query, Sample},
+    units::{Millis, Span},
+};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum View {
+    States,
+    Expiry,
+    Storage,
+    Checkpoints,
+    Results,
+}
+
+impl View {
+    pub const ALL: [Self; 5] = [Self::States, Self::Expiry, Self::Storage, Self::Checkpoints, Self::Results];
+
+    pub fn title(self, _frame: &Frame) -> String {
+        format!("{self:?}")
+    }
+
+    /// What it needs to know beyond the frame.
+    pub fn query(self, app: &App) -> Option<Query> {
+        match self {
+            Self::Expiry => Some(Query::Timeline { state: app.state, buckets: expiry::BUCKETS }),
+            Self::Storage => Some(Query::Files { state: app.state }),
+            Self::States | Self::Checkpoints | Self::Results => None,
+        }
+    }
+
+    /// How many rows it has to select from, unless its rows are the states.
+    pub fn rows(self, app: &App) -> Option<usize> {
+        match self {
+            Self::Storage => Some(storage::files(app).map_or(0, |files| files.files.len())),
+            Self::Results => Some(results::damage(app).len()),
+            Self::States | Self::Expiry | Self::Checkpoints => None,
+        }
+    }
+
+    pub fn draw(self, app: &App, area: Rect, buffer: &mut Buffer) {
+        match self {
+            Self::States => states::draw(app, area, buffer),
+            Self::Expiry => expiry::draw(app, area, buffer),
+            Self::Storage => storage::draw(app, area, buffer),
+            Self::Checkpoints => checkpoints::draw(app, area, buffer),
+            Self::Results => results::draw(app, area, buffer),
+        }
+    }
+}
+
+/// A time as the screen gives it: from the start of the run.
+fn elapsed(app: &App, time: Millis) -> String {
+    Span::between(app.frame.summary.start_ms, time).rough().to_string()
+}
+
+/// A series of the run's history.
+fn series(app: &App, label: &'static str, look: Look, style: Style, figure: impl Fn(&Sample) -> u64) -> Series {
+    let points = app.frame.history.samples.iter().map(|sample| (sample.time, figure(sample) as f64));
+    Series { label, look, style, points: points.collect() }
+}
+
+/// A chart of the run's history. After a replay, `compared` is also drawn for the earlier run.
+fn history_chart<'a>(
+    app: &'a App,
+    mut series: Vec<Series>,
+    unit: Unit,
+    fold: Fold,
+    label: &'static str,
+    compared: impl Fn(&Sample) -> u64,
+) -> Chart<'a> {
+    let frame = &app.frame;
+    series.extend(frame.baseline.as_ref().map(|baseline| {
+        let points = baseline.samples.iter().map(|sample| (sample.time, compared(sample) as f64)).collect();
+        Series { label, look: Look::Dashed, style: app.theme.earlier, points }
+    }));
+    let reading = Some(app.window.cursor.map_or((frame.summary.clock_ms, false), |cursor| (cursor, true)));
+    Chart {
+        series,
+        unit,
+        fold,
+        range: app.window.range(frame),
+        origin: (frame.summary.start_ms, "0"),
+        marks: &frame.history.marks,
+        reading,
+    }
+}

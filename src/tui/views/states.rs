@@ -1,0 +1,141 @@
+//! States: a row for each descriptor, and the selected one over time.
+
+use ratatui::{
+    buffer::Buffer,
+    layout::{Constraint, Layout, Rect},
+    text::Line,
+};
+
+use super::{activity, history_chart, series};
+use crate::{
+    model::{Sample, StatePoint, StateSummary},
+    report::text,
+    state::store::Amount,
+    tui::{
+        App,
+        widgets::{Column, Fold, Look, Table, Unit, panel},
+    },
+    units::{Size, short_count},
+};
+
+const COLUMNS: [Column; 12] = [
+    Column::words("state", 0).flexible(14),
+    Column::words("kind", 4),
+    Column::words("ttl", 0),
+    Column::words("update", 7),
+    Column::number("live", 0),
+    Column::number("expired", 1),
+    Column::number("no TTL", 5),
+    Column::number("peak", 6),
+    Column::number("live size", 8),
+    Column::number("stored", 2),
+    Column::words("", 3),
+    Column::number("skew", 5),
+];
+
+/// Whether the live entries are rising, falling or level over the last tenth of the run so far.
+fn trend(app: &App, state: usize) -> &'static str {
+    let samples = &app.frame.history.samples;
+    let live = |index: usize| samples.get(index).map_or(0.0, |sample| sample.states[state].live.entries as f64);
+    match live(samples.len().saturating_sub(1)) / live(samples.len() * 9 / 10).max(1.0) {
+        0.0 => "→",
+        1.03.. => "↗",
+        ..0.97 => "↘",
+        _ => "→",
+    }
+}
+
+fn row<'a>(app: &App, index: usize, state: &StateSummary) -> Vec<Line<'a>> {
+    let theme = &app.theme;
+    let has_ttl = state.ttl_ms.is_some();
+    vec![
+        Line::raw(state.path()),
+        Line::styled(text::kind(state), theme.dim),
+        Line::raw(text::ttl(state)),
+        Line::styled(
+            if has_ttl { app.frame.tuning.states[index].update.to_string() } else { String::new() },
+            theme.dim,
+        ),
+        Line::styled(short_count(state.live_entries), theme.live),
+        Line::styled(if has_ttl { short_count(state.expired_entries) } else { "–".into() }, theme.expired),
+        Line::styled(state.twin_entries.map(short_count).unwrap_or_default(), theme.without_ttl),
+        Line::raw(short_count(state.peak_live_entries)),
+        Line::raw(Size(state.live_bytes).to_string()),
+        Line::raw(Size(state.stored_bytes).to_string()),
+        Line::raw(trend(app, index)),
+        Line::raw(state.skew().map(|skew| format!("{skew:.2}×")).unwrap_or_default()),
+    ]
+}
+
+pub(super) fn draw(app: &App, area: Rect, buffer: &mut Buffer) {
+    let (theme, states) = (&app.theme, &app.frame.summary.states);
+    let listed = (states.len() as u16 + 3).min(area.height / 3 + 1);
+    let feed = match area.height - listed {
+        ..16 => 0,
+        spare => (spare / 4).min(10),
+    };
+    let [list, middle, bottom] =
+        Layout::vertical([Constraint::Length(listed), Constraint::Fill(1), Constraint::Length(feed)]).areas(area);
+    let rows = states.iter().enumerate().map(|(index, state)| row(app, index, state)).collect();
+    let title = if states.iter().any(|state| state.ages_by_event_time) {
+        format!("States · {}", text::EVENT_TIME_NOTE)
+    } else {
+        "States".into()
+    };
+    Table { columns: &COLUMNS, rows, selected: Some(app.state) }.draw(
+        theme,
+        panel(theme, &title, list, buffer),
+        buffer,
+    );
+    draw_chart(app, app.measure % 3, middle, buffer);
+    if feed > 0 {
+        activity::draw(app, None, bottom, buffer);
+    }
+}
+
+/// Measure 0 is entries, 1 their bytes, and 2 what the backend stores.
+pub(super) fn draw_chart(app: &App, measure: usize, area: Rect, buffer: &mut Buffer) {
+    let (theme, state) = (&app.theme, &app.frame.summary.states[app.state]);
+    let inner = panel(
+        theme,
+        &format!("{} · {}", state.path(), ["entries", "bytes, uncompressed", "stored bytes"][measure]),
+        area,
+        buffer,
+    );
+    let of = |part: fn(&StatePoint) -> Amount| {
+        move |sample: &Sample| {
+            Some(part(&sample.states[app.state]))
+                .map_or(0, |amount| if measure == 0 { amount.entries } else { amount.bytes })
+        }
+    };
+    let stored = |sample: &Sample| sample.states[app.state].stored_bytes;
+    let chart = if measure == 2 {
+        history_chart(
+            app,
+            vec![series(app, "stored", Look::Solid, theme.live, stored)],
+            Unit::Bytes,
+            Fold::Latest,
+            "earlier run",
+            stored,
+        )
+    } else {
+        let mut all = vec![
+            series(app, "live", Look::Solid, theme.live, of(|point| point.live)),
+            series(app, "expired, stored", Look::Shaded, theme.expired, of(|point| point.expired)),
+        ];
+        all.extend(
+            state
+                .twin_entries
+                .map(|_| series(app, "without TTL", Look::Dotted, theme.without_ttl, of(|point| point.twin))),
+        );
+        history_chart(
+            app,
+            all,
+            if measure == 0 { Unit::Count } else { Unit::Bytes },
+            Fold::Latest,
+            "earlier run",
+            of(|point| point.live),
+        )
+    };
+    chart.draw(theme, inner, buffer);
+}

@@ -1,0 +1,251 @@
+//! Storage: why is it still on disk?
+
+use ratatui::{
+    buffer::Buffer,
+    layout::{Constraint, Layout, Rect},
+    style::Style,
+    text::{Line, Span as Text},
+    widgets::{Paragraph, Widget},
+};
+
+use super::{activity, states};
+use crate::{
+    model::{Files, Level, StateSummary},
+    report::text,
+    state::{
+        Scope,
+        backend::{BackendKind, FileReport, LEVEL_0_FILES, Split, Wait},
+    },
+    tui::{
+        App, Theme,
+        widgets::{Column, Table, flow, keyed, panel, paragraphs, placeholder, stacked_bar, text_popup},
+    },
+    units::{Share, Size, Span, counted, grouped},
+};
+
+const COLUMNS: [Column; 8] = [
+    Column::words("file", 3),
+    Column::number("subtask", 2),
+    Column::words("level", 0),
+    Column::number("size", 0),
+    Column::number("age", 1),
+    Column::number("expired", 0),
+    Column::words("content", 4),
+    Column::words("waits for", 2).flexible(16),
+];
+
+pub(super) fn files(app: &App) -> Option<&Files> {
+    app.answers.files.as_ref().filter(|files| files.state == app.state)
+}
+
+fn parts(theme: &Theme, split: Split) -> [(u64, char, Style, &'static str); 4] {
+    [
+        (split.live, '█', theme.live, "live"),
+        (split.expired, '░', theme.expired, "expired"),
+        (split.overwritten, '▒', theme.overwritten, "overwritten"),
+        (split.tombstones, '×', theme.tombstones, "tombstones"),
+    ]
+}
+
+fn bar(theme: &Theme, split: Split, width: usize) -> Line<'static> {
+    stacked_bar(&parts(theme, split).map(|(bytes, glyph, style, _)| (bytes, glyph, style)), width)
+}
+
+fn overview(app: &App, state: &StateSummary, width: u16) -> Vec<Line<'static>> {
+    let theme = &app.theme;
+    let fact =
+        |label: &str, value: String| Line::from(vec![Text::styled(format!("{label} "), theme.dim), Text::raw(value)]);
+    let level = |level: &Level| {
+        let target = level.target_bytes.map(|target| format!(" of {}", Size(target)));
+        fact(
+            &format!("L{}", level.level),
+            format!("{}, {}{}", counted(level.files, "file"), Size(level.bytes), target.unwrap_or_default()),
+        )
+    };
+    let mut lines = flow(
+        [fact("memtable", Size(state.memtable_bytes).to_string())].into_iter().chain(state.levels.iter().map(level)),
+        width,
+    );
+    if let Some(split) = files(app).map(|files| files.split).filter(|split| split.total() > 0) {
+        lines.push(bar(theme, split, width.into()));
+        lines.extend(flow(
+            parts(theme, split).map(|(bytes, glyph, style, name)| {
+                keyed(theme, glyph, style, name, format!("~{}", Share::of(bytes, split.total())))
+            }),
+            width,
+        ));
+    }
+    let memory =
+        app.frame.summary.managed_memory.map(|memory| {
+            fact("managed memory", format!("{} of {}", Size(memory.used_bytes), Size(memory.budget_bytes)))
+        });
+    let lost = (state.entries.lost_with_files > 0)
+        .then(|| fact("lost by FIFO", counted(state.entries.lost_with_files, "entry")));
+    let work = fact(
+        "compaction",
+        format!("rewrote {}, freed {}", Size(state.disk.rewritten_bytes), Size(state.disk.freed_bytes)),
+    );
+    lines.extend(flow([work].into_iter().chain(memory).chain(lost), width));
+    lines
+}
+
+fn heap_overview(app: &App, state: &StateSummary, width: u16) -> Vec<Line<'static>> {
+    let (theme, tally) = (&app.theme, state.entries);
+    let split = Split { live: state.live_bytes, expired: state.expired_bytes, ..Split::default() };
+    let mut lines = vec![bar(theme, split, width.into())];
+    lines.extend(flow(
+        parts(theme, split)
+            .into_iter()
+            .take(2)
+            .map(|(bytes, glyph, style, name)| keyed(theme, glyph, style, name, Size(bytes).to_string())),
+        width,
+    ));
+    let cleanup = match app.frame.tuning.states[app.state].config().map(|config| config.incremental_cleanup()) {
+        None => "There is no TTL, so there is no cleanup.".into(),
+        Some(None) => "Incremental cleanup is off, so only a read removes an expired entry.".into(),
+        Some(Some(cleanup)) => format!(
+            "Incremental cleanup has checked {} and removed {}. It checks about {} on each access{}, and none while the state is idle.",
+            counted(tally.checked_by_cleanup, "key"),
+            counted(tally.removed_by_cleanup, "entry"),
+            cleanup.size,
+            if cleanup.every_record { " and record" } else { "" },
+        ),
+    };
+    lines.extend(paragraphs([(cleanup, theme.text)], width));
+    lines
+}
+
+/// Subtasks and tiers, where the job has them.
+fn extras(app: &App, state: &StateSummary, width: u16) -> Vec<Line<'static>> {
+    let sizes: Vec<String> = state.subtask_stored_bytes.iter().take(8).map(|bytes| Size(*bytes).to_string()).collect();
+    let skew = state
+        .skew()
+        .map(|skew| (format!("By subtask, the largest {skew:.2}× the mean: {}", sizes.join(", ")), app.theme.dim));
+    let mut lines = paragraphs(skew, width);
+    if !state.tiers.is_empty() {
+        let table = text::tiers(state).text().replacen('\n', "  (a model, not in Flink)\n", 1);
+        lines.extend(table.lines().enumerate().map(|(index, line)| {
+            Line::styled(line.to_owned(), if index == 0 { app.theme.dim } else { app.theme.text })
+        }));
+    }
+    lines
+}
+
+/// In a few words, and in full.
+fn explain(app: &App, file: &FileReport) -> (String, String) {
+    let from_now = |time| Span::between(app.frame.summary.clock_ms, time).rough();
+    match file.wait {
+        Wait::MoreFiles { files } => (
+            counted(LEVEL_0_FILES.saturating_sub(files) as u64, "more L0 file"),
+            format!(
+                "Level 0 is compacted when it holds {LEVEL_0_FILES} files, and it holds {files}. A file is added by each checkpoint that follows a write, and by each full memtable."
+            ),
+        ),
+        Wait::LevelHasRoom { bytes, target } => (
+            format!("data from above; L{} is {} full", file.level, Share::of(bytes, target)),
+            format!(
+                "Level {} holds {} of the {} that would start a compaction. Until then this file is rewritten only when data from the level above overlaps it.",
+                file.level,
+                Size(bytes),
+                Size(target)
+            ),
+        ),
+        Wait::LastLevel => (
+            "data from above".into(),
+            "This is the last level. The file is rewritten only when data from the level above overlaps it.".into(),
+        ),
+        Wait::SortedRuns { runs } => (
+            "more sorted runs".into(),
+            format!(
+                "Universal compaction starts at {LEVEL_0_FILES} sorted runs, and merges those of like size first. There are {runs}."
+            ),
+        ),
+        Wait::Deletion { at } => (
+            format!("deletion in {}", from_now(at)),
+            format!(
+                "FIFO never rewrites a file, so the filter never sees it. It deletes the file in {}, or sooner past 1 GiB, with any live entries in it.",
+                from_now(at)
+            ),
+        ),
+        Wait::CompactionIsOff => {
+            ("nothing".into(), "The compaction style is NONE, so no file is ever compacted.".into())
+        }
+    }
+}
+
+fn draw_file(app: &App, file: &FileReport, area: Rect, buffer: &mut Buffer) {
+    let (theme, now) = (&app.theme, app.frame.summary.clock_ms);
+    let facts = format!(
+        "Level {}, {}, written {} ago. {}, of which {} are tombstones.",
+        file.level,
+        Size(file.bytes),
+        Span::between(file.created, now).rough(),
+        counted(file.records, "record"),
+        grouped(file.tombstones)
+    );
+    let shares = parts(theme, file.split).map(|(bytes, glyph, style, name)| {
+        (format!("{glyph} {name:<12} ~{:<9} {}", Size(bytes), Share::of(bytes, file.split.total())), style)
+    });
+    let due = file.due.map(|due| match Span::between(now, due).rough() {
+        Span::ZERO => "Its age already makes it due, but RocksDB looks only when this state's files change. An idle state is never cleaned.".into(),
+        left => format!("Its age makes it due in {left}, at the first flush after that."),
+    });
+    let blank = (String::new(), theme.text);
+    let mut texts = vec![(facts, theme.text), blank.clone()];
+    texts.extend(
+        shares
+            .into_iter()
+            .chain([blank, ("Why it has not been compacted".into(), theme.title), (explain(app, file).1, theme.text)])
+            .chain(due.map(|due| (due, theme.text))),
+    );
+    text_popup(theme, &format!("{:06}.sst", file.number), texts, area, buffer);
+}
+
+pub(super) fn draw(app: &App, area: Rect, buffer: &mut Buffer) {
+    let (theme, summary) = (&app.theme, &app.frame.summary);
+    let (state, width) = (&summary.states[app.state], area.width.saturating_sub(4));
+    let is_on_heap = summary.backend == BackendKind::Heap || state.scope != Scope::Keyed;
+    let mut lines = if is_on_heap { heap_overview(app, state, width) } else { overview(app, state, width) };
+    lines.extend(extras(app, state, width));
+    let [top, rest] =
+        Layout::vertical([Constraint::Length(lines.len().max(4) as u16 + 2), Constraint::Fill(1)]).areas(area);
+    let title = format!(
+        "{} · {} {}",
+        state.path(),
+        Size(state.stored_bytes),
+        if is_on_heap { "on the heap" } else { "in RocksDB" }
+    );
+    Paragraph::new(lines).render(panel(theme, &title, top, buffer), buffer);
+    if is_on_heap {
+        return states::draw_chart(app, 1, rest, buffer);
+    }
+
+    let chart_height = if rest.height >= 30 { rest.height / 3 } else { 0 };
+    let [chart, middle, bottom] =
+        Layout::vertical([Constraint::Length(chart_height), Constraint::Fill(1), Constraint::Fill(1)]).areas(rest);
+    if chart_height > 0 {
+        states::draw_chart(app, 2, chart, buffer);
+    }
+    activity::draw(app, Some(app.state), bottom, buffer);
+    let inner = panel(theme, "SST files", middle, buffer);
+    let (Some(files), Some(selected)) = (files(app), app.row()) else {
+        return placeholder(theme, "No files yet. A checkpoint, or F, flushes the memtable into one.", inner, buffer);
+    };
+    let row = |(subtask, file): &(usize, FileReport)| {
+        vec![
+            Line::raw(format!("{:06}", file.number)),
+            Line::raw(if state.subtask_stored_bytes.len() > 1 { subtask.to_string() } else { String::new() }),
+            Line::raw(format!("L{}", file.level)),
+            Line::raw(Size(file.bytes).to_string()),
+            Line::raw(Span::between(file.created, summary.clock_ms).rough().to_string()),
+            Line::styled(format!("~{}", Share::of(file.split.expired, file.split.total())), theme.expired),
+            bar(theme, file.split, if area.width >= 120 { 24 } else { 8 }),
+            Line::styled(explain(app, file).0, theme.dim),
+        ]
+    };
+    Table { columns: &COLUMNS, rows: files.files.iter().map(row).collect(), selected: Some(selected) }
+        .draw(theme, inner, buffer);
+    if app.is_open {
+        draw_file(app, &files.files[selected].1, area, buffer);
+    }
+}
