@@ -14,6 +14,7 @@ use crate::{
 };
 
 #[derive(clap::Args)]
+#[group(skip)]
 pub(super) struct Arguments {
     /// A job file, a sample job's name, a data file, or - for standard input
     target: Option<String>,

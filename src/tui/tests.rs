@@ -1,1 +1,225 @@
+//! Each view as it is drawn, from a real run that is stepped by hand.
 
+use std::sync::Arc;
+
+use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
+use rand::{RngExt, SeedableRng};
+use ratatui::{buffer::Buffer, layout::Rect};
+use unicode_width::UnicodeWidthStr;
+
+use super::{App, Gallery, Theme, chrome};
+use crate::{
+    engine::{Inputs, Progress, Run, RunOptions},
+    job::{Job, Target},
+    model::{Command, Frame, Pace, Status},
+    units::Span,
+};
+
+struct Session {
+    app: App,
+    run: Run,
+}
+
+impl Session {
+    fn new(target: &str) -> Self {
+        let job = Arc::new(Job::load(&Target::named(target).unwrap()).unwrap());
+        let inputs = Arc::new(Inputs::load(&job, &mut |_| true).unwrap());
+        let run = Run::start(job.clone(), inputs, job.tuning.clone(), &RunOptions::default()).unwrap();
+        Self { app: App::new(Theme::named("dark").unwrap(), false), run }
+    }
+
+    fn of_job(text: &str, data: &str) -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        std::fs::write(folder.path().join("job.toml"), text).unwrap();
+        std::fs::write(folder.path().join("data.csv"), data).unwrap();
+        Self::new(folder.path().join("job.toml").to_str().unwrap())
+    }
+
+    fn play(mut self, span: Span) -> Self {
+        let limit = self.run.now() + span.ms();
+        while self.run.step(limit).unwrap() == Progress::Event {}
+        self.refresh();
+        self
+    }
+
+    /// Does what a lab would do with the app's commands.
+    fn refresh(&mut self) {
+        for _ in 0..2 {
+            self.app.show(Arc::new(Frame {
+                status: Status::Paused,
+                pace: Pace::PerSecond(Span::hours(4)),
+                ..self.run.frame()
+            }));
+            for command in self.app.take_commands() {
+                match command {
+                    Command::Ask(query) => self.app.on_answer(self.run.answer(&query).unwrap()),
+                    Command::Act(action) => _ = self.run.act(&action),
+                    _ => {}
+                }
+            }
+        }
+    }
+
+    fn press(&mut self, keys: &str) -> &mut Self {
+        for key in keys.chars() {
+            let named = [
+                ('\r', KeyCode::Enter),
+                ('\t', KeyCode::Tab),
+                ('⎋', KeyCode::Esc),
+                ('↓', KeyCode::Down),
+                ('↑', KeyCode::Up),
+                ('←', KeyCode::Left),
+                ('→', KeyCode::Right),
+                ('⌫', KeyCode::Backspace),
+            ];
+            let code = named.iter().find(|(name, _)| *name == key).map_or(KeyCode::Char(key), |(_, code)| *code);
+            self.app.on_key(KeyEvent::new(code, KeyModifiers::NONE));
+            self.refresh();
+        }
+        self
+    }
+
+    fn screen(&self, width: u16, height: u16) -> String {
+        draw(&self.app.theme, width, height, |area, buffer| self.app.draw(area, buffer))
+    }
+
+    fn small(&self) -> String {
+        self.screen(80, 24)
+    }
+}
+
+fn draw(theme: &Theme, width: u16, height: u16, content: impl FnOnce(Rect, &mut Buffer)) -> String {
+    let mut buffer = Buffer::empty(Rect::new(0, 0, width, height));
+    chrome::paint(&mut buffer, theme, content);
+    let line = |cells: &[ratatui::buffer::Cell]| {
+        let mut text = String::new();
+        cells.iter().enumerate().for_each(|(x, cell)| text.push_str(if text.width() > x { "" } else { cell.symbol() }));
+        format!("{}\n", text.trim_end())
+    };
+    buffer.content.chunks(width.into()).map(line).collect()
+}
+
+#[test]
+fn views() {
+    let mut session = Session::new("shop").play(Span::hours(173));
+    insta::assert_snapshot!("states_wide", session.screen(160, 45));
+    for (keys, name) in [
+        ("1", "states"),
+        ("2", "expiry"),
+        ("3", "storage"),
+        ("\r", "storage_file"),
+        ("4", "checkpoints"),
+        ("5", "results"),
+        ("?", "help"),
+    ] {
+        insta::assert_snapshot!(name, session.press(keys).small());
+    }
+}
+
+#[test]
+fn an_edit_is_previewed_applied_and_marked() {
+    let mut session = Session::new("order-dedup").play(Span::days(4));
+    insta::assert_snapshot!("editor", session.press("e6h").small());
+    insta::assert_snapshot!("edited", session.press("\r").small());
+    assert!(session.press("e7").small().contains("has no unit"));
+    assert!(session.press("\r").app.editor.is_some(), "a value that cannot be read is not applied");
+    insta::assert_snapshot!("editor_refusal", session.press("⌫off\t↓1.20").small());
+}
+
+#[test]
+fn a_preview_is_what_the_edit_then_does() {
+    let mut session = Session::new("order-dedup").play(Span::days(3));
+    for ttl in ["5h", "20h", "off"] {
+        let before = session.run.summary().states[0].expired_entries;
+        let effect = session.press(&format!("e{ttl}")).app.answers.preview.as_ref().unwrap().states[0];
+        assert!(effect.expires.entries + effect.revives.entries > 0);
+        assert_eq!(
+            session.press("\r").run.summary().states[0].expired_entries,
+            before + effect.expires.entries - effect.revives.entries
+        );
+    }
+}
+
+#[test]
+fn looking_and_pausing_change_nothing() {
+    let mut watched = Session::new("trading");
+    for _ in 0..12 {
+        watched = watched.play(Span::millis(50_003));
+        watched.press("123\r45e1s⎋");
+    }
+    let mut unwatched = Session::new("trading").play(Span::millis(12 * 50_003));
+    assert_eq!(watched.run.summary(), unwatched.run.summary());
+    assert_eq!(watched.run.frame().history, unwatched.run.frame().history);
+}
+
+#[test]
+fn a_generator_can_be_changed_and_an_event_typed_in() {
+    let mut session = Session::new("order-dedup").play(Span::hours(1));
+    assert_eq!(session.press("g5/s↓7\r").app.frame.sources[0].flow, Some(("5/s".parse().unwrap(), 7)));
+    let before = session.run.summary();
+    let after = session.press("imine\rimine\r").run.summary();
+    assert_eq!((after.events - before.events, after.operators[0].emitted - before.operators[0].emitted), (2, 1));
+}
+
+#[test]
+fn heap_empty_failed_and_loading() {
+    insta::assert_snapshot!("storage_heap", Session::new("iot").play(Span::hours(6)).press("3").small());
+    let mut session = Session::new("order-dedup");
+    insta::assert_snapshot!("loading", session.small());
+    session.refresh();
+    insta::assert_snapshot!("empty", session.press("3").small());
+    session.app.show(Arc::new(Frame {
+        status: Status::Failed("job.toml:8: script: no such field".into()),
+        ..session.run.frame()
+    }));
+    insta::assert_snapshot!("failed", session.small());
+    let theme = &session.app.theme;
+    insta::assert_snapshot!(
+        "gallery",
+        draw(theme, 80, 24, |area, buffer| Gallery::default().draw(area, buffer, theme))
+    );
+}
+
+#[test]
+fn keys_stay_text_and_wide_ones_line_up() {
+    let data = "time,key\n2026-01-01,客户一\n2026-01-01,\u{1b}[2J\n2026-01-05,客户一\n2026-01-05,\u{1b}[2J\n";
+    let mut session =
+        Session::of_job("ttl = '1d'\n[[source]]\nfile = 'data.csv'\n[[operator]]", data).play(Span::days(9));
+    let screen = session.press("5").small();
+    assert!(screen.contains("客户一") && screen.contains("\\u{1b}[2J") && !screen.contains('\u{1b}'), "{screen}");
+    assert!(screen.lines().filter(|line| line.starts_with('│')).all(|line| line.width() == 80));
+}
+
+#[test]
+fn every_theme_loads_and_ascii_mode_is_ascii() {
+    for file in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/themes")).unwrap() {
+        Theme::named(file.unwrap().path().file_stem().unwrap().to_str().unwrap()).unwrap();
+    }
+    let mut session = Session::new("sale-day").play(Span::hours(75));
+    session.app.theme.is_ascii = true;
+    for keys in ["1", "2", "3", "4", "5", "?", "1e"] {
+        let screen = session.press(keys).small();
+        assert!(screen.is_ascii(), "{screen}");
+    }
+}
+
+#[test]
+fn random_keys_at_random_sizes() {
+    let keys: Vec<char> = "12345678\r\r\t⎋⎋↓↑←→⌫ebgijkhlm+-=?FCPS09d/".chars().collect();
+    let job = "ttl = '1h'\n[[source]]\ngenerate = { events = 600, keys = 50 }\n[[operator]]\ntype = 'top'\nvalue = 'id'\n[[operator]]\ntype = 'window'";
+    let mut random = rand_chacha::ChaCha8Rng::seed_from_u64(1);
+    let mut session = Session::of_job(job, "");
+    for _ in 0..1500 {
+        session = session.play(Span::minutes(random.random_range(0..3)));
+        session.press(&keys[random.random_range(0..keys.len())].to_string());
+        let (width, height) = if random.random_bool(0.1) {
+            (random.random_range(1..90), random.random_range(1..30))
+        } else {
+            (random.random_range(80..200), random.random_range(24..60))
+        };
+        let screen = session.screen(width, height);
+        assert!(
+            screen.lines().count() == usize::from(height) && screen.lines().all(|line| line.width() <= width.into())
+        );
+    }
+}

@@ -1,0 +1,46 @@
+# Sourced by the other scripts. Gets what the build needs, and points cargo at a prebuilt RocksDB.
+# shellcheck shell=bash
+
+cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
+
+# The version within the rocksdb crate: the bridge is compiled against that crate's headers.
+rocksdb_version=11.8.1
+
+install_packages() {
+  local install="apt-get update -q && DEBIAN_FRONTEND=noninteractive apt-get install -y -q --no-install-recommends $*"
+  if ! command -v apt-get >/dev/null; then
+    echo "The build needs your system's packages for: $*" >&2
+    exit 2
+  elif [ "$(id -u)" = 0 ]; then
+    sh -c "$install" >&2
+  elif sudo -n true 2>/dev/null; then
+    sudo sh -c "$install" >&2
+  else
+    printf 'One step needs root. Run this, then try again:\n  sudo apt-get install %s\n' "$*" >&2
+    exit 2
+  fi
+}
+
+has_libclang() {
+  [ -n "${LIBCLANG_PATH:-}" ] || [ "$(uname)" = Darwin ] || compgen -G '/usr/lib/llvm*/lib/libclang.so' >/dev/null ||
+    compgen -G '/usr/lib*/libclang.so' >/dev/null
+}
+
+missing=()
+has_libclang || missing+=(libclang-dev)
+command -v c++ >/dev/null || missing+=(g++)
+[ ${#missing[@]} = 0 ] || install_packages "${missing[@]}"
+
+prebuilt=${XDG_CACHE_HOME:-$HOME/.cache}/shelflife/rocksdb-$rocksdb_version
+if [ ! -d "$prebuilt/include/rocksdb" ] && command -v micromamba >/dev/null; then
+  echo "Fetching a prebuilt RocksDB $rocksdb_version into $prebuilt" >&2
+  micromamba create -y -q -p "$prebuilt" -c conda-forge "rocksdb=$rocksdb_version=*default" >&2 || rm -rf "$prebuilt"
+fi
+if [ -d "$prebuilt/include/rocksdb" ]; then
+  export ROCKSDB_LIB_DIR=$prebuilt/lib SNAPPY_LIB_DIR=$prebuilt/lib
+  export RUSTFLAGS="${RUSTFLAGS:+$RUSTFLAGS }-C link-arg=-Wl,-rpath,$prebuilt/lib"
+  export RUSTDOCFLAGS="${RUSTDOCFLAGS:+$RUSTDOCFLAGS }-C link-arg=-Wl,-rpath,$prebuilt/lib"
+else
+  echo "There is no prebuilt RocksDB, so the first build compiles it: about 20 minutes on two cores." >&2
+  echo "With micromamba installed, this script fetches one in seconds." >&2
+fi

@@ -1,0 +1,152 @@
+//! Files as people have them. Each gives the same result as the clean one.
+
+use std::io::Write;
+
+use serde_json::{Value, json};
+
+use crate::support::Folder;
+
+const CLEAN: &str =
+    "time,customer id,total\n2026-01-02 08:00:00,17,1234.5\n2026-01-02 13:30:00,Zoë,2\n2026-01-13 20:15:00,17,0.25\n";
+const FLAGS: &str = "--key customer_id --time time --operator sum --value total --ttl 30d --backend heap";
+
+fn results(folder: &Folder, arguments: &str) -> Value {
+    let (summary, results) = folder.results(arguments);
+    let figure = |result: &Value| json!([result["time_ms"], result["key"], result["fields"]["sum"]]);
+    json!([summary["skipped"], results.iter().map(figure).collect::<Vec<_>>()])
+}
+
+fn expected() -> Value {
+    json!([
+        0,
+        [[1_767_340_800_000u64, "17", 1234.5], [1_767_360_600_000u64, "Zoë", 2], [1_768_335_300_000u64, "17", 1234.75]]
+    ])
+}
+
+#[track_caller]
+fn assert_same(content: impl AsRef<[u8]>, flags: &str) {
+    let folder = Folder::new();
+    folder.write("data", &content);
+    assert_eq!(results(&folder, &format!("data {flags}")), expected(), "{}", String::from_utf8_lossy(content.as_ref()));
+}
+
+fn with_times(times: [&str; 3]) -> String {
+    format!("time,customer id,total\n\"{}\",17,1234.5\n\"{}\",Zoë,2\n\"{}\",17,0.25\n", times[0], times[1], times[2])
+}
+
+#[test]
+fn csv_layouts() {
+    let mut newest_first: Vec<&str> = CLEAN.lines().collect();
+    newest_first[1..].reverse();
+    let variants = [
+        CLEAN.to_owned(),
+        CLEAN.replace(',', "\t"),
+        CLEAN.replace(',', " | "),
+        CLEAN.replace(',', ";").replace('.', ","),
+        CLEAN.replace("1234.5", "\"1,234.5\""),
+        format!("\u{feff}{}", CLEAN.replace('\n', "\r\n")),
+        CLEAN.replace('\n', "\r"),
+        CLEAN.replace('\n', "\n\n,,\n"),
+        CLEAN.replace('\n', ",\n"),
+        CLEAN.trim_end().to_owned(),
+        format!("Orders, by time\n\n{CLEAN}"),
+        format!("Orders,,\nExported 2026-02-01,,\n{CLEAN}"),
+        format!("sep=;\n{}", CLEAN.replace(',', ";")),
+        CLEAN.replace("time,customer id,total", " TIME , Customer-ID ,Total"),
+        CLEAN.replace("total\n", "total,note\n").replace("2\n", "2,\"two\nlines, \"\"quoted\"\"\"\n"),
+        newest_first.join("\n"),
+    ];
+    variants.iter().for_each(|variant| assert_same(variant, FLAGS));
+    assert_same(CLEAN.split_once('\n').unwrap().1, "--key 2 --time 1 --operator sum --value 3");
+    assert_same(CLEAN, "--operator sum --value total");
+}
+
+#[test]
+fn encodings_and_compression() {
+    assert_same(format!("\u{feff}{CLEAN}").encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>(), FLAGS);
+    assert_same(zstd::encode_all(CLEAN.as_bytes(), 0).unwrap(), FLAGS);
+    let gzip = |text: &str| {
+        let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+        encoder.write_all(text.as_bytes()).unwrap();
+        encoder.finish().unwrap()
+    };
+    assert_same([gzip(&CLEAN[..30]), gzip(&CLEAN[30..])].concat(), FLAGS);
+
+    let latin: Vec<u8> = CLEAN.chars().map(|c| c as u8).collect();
+    assert_same(&latin, &format!("{FLAGS} --encoding latin-1"));
+    let folder = Folder::new();
+    folder.write("data", latin);
+    folder.assert_refused(&format!("run data {FLAGS}"), &["data:3", "--encoding"]);
+}
+
+#[test]
+fn times() {
+    let spellings = [
+        ["2026-01-02T08:00:00Z", "2026-01-02T14:30:00+01:00", "2026-01-13T20:15:00.000"],
+        ["02/01/2026 08:00", "02/01/2026 13:30", "13/01/2026 20:15"],
+        ["1/2/26 8:00 AM", "1/2/26 1:30 PM", "1/13/26 8:15 PM"],
+        ["2 Jan 2026 08:00", "January 2, 2026 1:30 pm", "13-JAN-2026 20:15:00"],
+        ["1767340800", "1767360600", "1768335300"],
+        ["1767340800000000000", "1767360600000000000", "1768335300000000000"],
+    ];
+    spellings.into_iter().for_each(|times| assert_same(with_times(times), FLAGS));
+    assert_same(
+        with_times(["2026-01-02 16:00", "2026-01-02 21:30", "2026-01-14 04:15"]),
+        &format!("{FLAGS} --zone +08:00"),
+    );
+
+    let folder = Folder::with(&[("data", &with_times(["01/02/2026", "02/02/2026", "03/02/2026"]))]);
+    folder.assert_refused(&format!("run data {FLAGS}"), &["data:2", "--time-format day-first"]);
+    assert_eq!(folder.json(&format!("run data {FLAGS} --time-format day-first"))["start_ms"], 1_769_904_000_000u64);
+}
+
+#[test]
+fn json_layouts() {
+    let records = [
+        json!({"at": {"ms": 1_767_340_800_000u64}, "who": [17], "total": 1234.5}),
+        json!({"total": "2", "who": ["Zoë"], "at": {"ms": "1767360600000"}, "extra": null}),
+        json!({"at": {"ms": 1_768_335_300_000u64}, "who": ["17"], "total": 0.25}),
+    ];
+    let (lines, pretty) =
+        (records.each_ref().map(Value::to_string), records.each_ref().map(|record| format!("{record:#}")));
+    for layout in [
+        lines.join("\n"),
+        lines.join("\r\n\r\n"),
+        json!(records).to_string(),
+        format!("{:#}", json!(records)),
+        pretty.join("\n"),
+    ] {
+        assert_same(layout, "--key who.0 --time at.ms --operator sum --value total");
+    }
+}
+
+#[test]
+fn a_folder_and_standard_input() {
+    let (header, rows) = CLEAN.split_once('\n').unwrap();
+    let (first, rest) = rows.split_once('\n').unwrap();
+    let swapped: Vec<&str> = first.split(',').rev().collect();
+    let folder = Folder::with(&[
+        ("parts/0.csv", ""),
+        ("parts/1.csv", &format!("{header}\n{rest}")),
+        ("parts/2.csv", &format!("total,customer id,time\n{}", swapped.join(","))),
+        ("parts/_SUCCESS", "done"),
+    ]);
+    assert_eq!(results(&folder, &format!("parts {FLAGS}")), expected());
+    assert!(folder.pipe(&format!("run - {FLAGS}"), CLEAN).stdout.contains("3 events over 11d12h"));
+}
+
+#[test]
+fn order_arrival_missing_values_and_filters() {
+    let rows = "time,got,key,n\n2026-01-05,2026-01-05,a,1\n2026-01-01,2026-01-09,a,5\n2026-01-02,2026-01-09,NA,9\n";
+    let folder = Folder::with(&[
+        ("a.csv", rows),
+        ("job.toml", "[[source]]\nfile = 'a.csv'\nfilter = \"n >= 5 AND key != 'NA'\"\n[[operator]]"),
+    ]);
+    let emitted = |flags: &str| folder.json(&format!("run a.csv --ttl 3d {flags}"))["operators"][0]["emitted"].clone();
+    assert_eq!(
+        [emitted(""), emitted("--missing NA"), emitted("--order file"), emitted("--order file --arrival got")],
+        [3, 2, 2, 3]
+    );
+    let summary = folder.json("run job.toml");
+    assert_eq!(json!([summary["events"], summary["filtered"]]), json!([1, 2]));
+}

@@ -1,0 +1,14 @@
+//! Tests of the real binary. They are modules of one program, so that RocksDB is linked once.
+#![allow(clippy::unwrap_used)]
+
+mod bad_input;
+mod changes;
+mod files;
+mod flink;
+mod jobs;
+mod operators;
+mod real_data;
+mod savepoints;
+mod support;
+mod terminal;
+mod workbench;
