@@ -29,6 +29,8 @@ mod job;
 
 mod engine;
 
+mod analysis;
+
 mod report;
 
 mod lab;

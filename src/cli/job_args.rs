@@ -67,6 +67,18 @@ pub(super) struct JobArgs {
     /// Let this much time pass after the last event
     #[arg(long, value_name = "DURATION", help_heading = "Job")]
     idle: Option<String>,
+    /// Run this share of the keys, such as 5%, and scale the figures up
+    #[arg(long, value_name = "SHARE", help_heading = "Job")]
+    sample: Option<String>,
+    /// Project the figures to this many times the input's keys
+    #[arg(long, value_name = "FACTOR", help_heading = "Job")]
+    scale: Option<String>,
+    /// Say when growing state would fill a disk of this size
+    #[arg(long, value_name = "SIZE", help_heading = "Job")]
+    disk: Option<String>,
+    /// Findings to leave out, by name
+    #[arg(long, value_name = "NAME[,NAME]", help_heading = "Job")]
+    silence: Option<String>,
     /// Run no twin, and so count no wrong results
     #[arg(long, help_heading = "Job")]
     no_twin: bool,
@@ -149,6 +161,10 @@ impl JobArgs {
             ("parallelism", "--parallelism", self.parallelism.as_deref()),
             ("backfill", "--backfill", self.backfill.as_deref()),
             ("idle", "--idle", self.idle.as_deref()),
+            ("sample", "--sample", self.sample.as_deref()),
+            ("scale", "--scale", self.scale.as_deref()),
+            ("costs.disk_size", "--disk", self.disk.as_deref()),
+            ("silence", "--silence", self.silence.as_deref()),
             ("allow_non_restored_state", "--allow-non-restored-state", self.allow_non_restored_state.then_some("true")),
         ]);
         target.tuning_flags = self.tuning()?;

@@ -1,10 +1,15 @@
 //! The command line: a file for each command.
 
+mod check;
+mod explain;
 mod job_args;
 mod output;
+mod report;
 mod run;
 mod samples;
 mod script;
+mod session;
+mod sweep;
 mod workbench;
 
 use std::process::ExitCode;
@@ -21,6 +26,7 @@ const EXAMPLES: &str = "\
 Examples:
   shelflife                       choose a sample job
   shelflife orders.csv --key customer_id --time time --ttl 30d
+  shelflife sweep orders.csv --key customer_id --max-wrong 5%
   shelflife run job.toml --format json
 
 shelflife runs a model beside your Flink job. It never changes the job itself.
@@ -40,6 +46,14 @@ struct Arguments {
 enum Command {
     /// Run a job without a screen, and print a summary
     Run(run::Arguments),
+    /// Plot size against wrong results for many TTLs, and recommend one
+    Sweep(sweep::Arguments),
+    /// Show one key's history: writes, reads, expiry, removal and wrong results
+    Explain(explain::Arguments),
+    /// Test each job's [[expect]] entries, and print its findings
+    Check(check::Arguments),
+    /// Write a TTL design review, as HTML or Markdown
+    Report(report::Arguments),
     /// Run a state script, and print each line with its result
     Script(script::Arguments),
     /// List the sample jobs, or print one
@@ -73,7 +87,8 @@ impl Cli {
 
     /// Reads the process's arguments and does what they say.
     pub fn run(self) -> ExitCode {
-        self.dispatch(Arguments::parse()).unwrap_or_else(|error| {
+        let outcome = self.dispatch(Arguments::parse());
+        output::Signals::caught().map_or(outcome, Ok).unwrap_or_else(|error| {
             let lines: Vec<_> = error.to_string().lines().map(|line| plain_text(line).into_owned()).collect();
             output::tell(&format!("error: {}", lines.join("\n")));
             ExitCode::from(2)
@@ -84,6 +99,10 @@ impl Cli {
         match arguments.command {
             None => arguments.workbench.execute(&self.registry),
             Some(Command::Run(arguments)) => arguments.execute(&self.registry),
+            Some(Command::Sweep(arguments)) => arguments.execute(&self.registry),
+            Some(Command::Explain(arguments)) => arguments.execute(&self.registry),
+            Some(Command::Check(arguments)) => arguments.execute(&self.registry),
+            Some(Command::Report(arguments)) => arguments.execute(&self.registry),
             Some(Command::Script(arguments)) => arguments.execute(),
             Some(Command::Samples(arguments)) => arguments.execute(),
         }

@@ -1,23 +1,21 @@
 use std::{
-    path::{Path, PathBuf},
+    path::PathBuf,
     process::ExitCode,
     sync::{Arc, Mutex, PoisonError},
 };
 
 use super::{
     job_args::JobArgs,
-    output::{Progress, Signals, print, tell, warn},
+    output::{check_destination, print, tell, warn},
+    session::Session,
 };
 use crate::{
-    Error, Result,
-    engine::{self, Run},
+    Result, analysis,
     job::{Job, Moment},
     operator::Registry,
     report::{self, Format, ResultLines},
-    units::{Millis, Size, Span, counted},
+    units::{Millis, Size},
 };
-
-const EVENTS_PER_LOOK: u64 = 1024;
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -39,39 +37,6 @@ pub(super) struct Arguments {
     job: JobArgs,
 }
 
-/// Runs up to a time on the clock, or the end. Returns an exit status if a signal stops it first.
-pub(super) fn play(run: &mut Run, limit: Millis, progress: &Progress, signals: &Signals) -> Result<Option<ExitCode>> {
-    let start = run.now();
-    for step in 0u64.. {
-        if step.is_multiple_of(EVENTS_PER_LOOK) {
-            if let Some(code) = signals.exit_code() {
-                return Ok(Some(code));
-            }
-            let done = Span::between(start, run.now()).ms() as f64
-                / Span::between(start, run.end().min(limit)).ms().max(1) as f64;
-            progress.show(done, || counted(run.events(), "event"));
-        }
-        if run.step(limit)? != engine::Progress::Event {
-            break;
-        }
-    }
-    Ok(None)
-}
-
-/// Fails before the run if writing would destroy its input, or has nowhere to go.
-pub(super) fn check_destination(flag: &str, path: &Path, job: &Job) -> Result<()> {
-    if path
-        .canonicalize()
-        .is_ok_and(|path| job.paths().any(|input| input.canonicalize().is_ok_and(|input| input == path)))
-    {
-        return Err(Error::at(flag, format!("{} is this job's own input; name another file", path.display())));
-    }
-    match path.parent().filter(|folder| !folder.as_os_str().is_empty() && !folder.is_dir()) {
-        Some(folder) => Err(Error::at(flag, format!("there is no folder {}", folder.display()))),
-        None => Ok(()),
-    }
-}
-
 impl Arguments {
     pub fn execute(self, registry: &Registry) -> Result<ExitCode> {
         let mut target = self.job.target(&self.target, registry)?;
@@ -80,12 +45,10 @@ impl Arguments {
         for (flag, path) in [("--output", &self.output), ("--savepoint", &self.savepoint)] {
             path.iter().try_for_each(|path| check_destination(flag, path, &job))?;
         }
-        let progress = Progress::new();
-        let inputs = progress.load(&job)?;
-        let limit = self.until.map_or(Millis::MAX, |until| until.on_clock(inputs.start));
+        let session = Session::open(job.clone(), options)?;
+        let limit = self.until.map_or(Millis::MAX, |until| until.on_clock(session.inputs.start));
 
-        let signals = Signals::catch()?;
-        let mut run = Run::start(job.clone(), inputs, job.tuning.clone(), &options)?;
+        let mut run = session.start(&job.tuning)?;
         let lines = self
             .output
             .as_deref()
@@ -97,10 +60,7 @@ impl Arguments {
                 lines.lock().unwrap_or_else(PoisonError::into_inner).write(operator, key, result)
             }));
         }
-        if let Some(code) = play(&mut run, limit, &progress, &signals)? {
-            return Ok(code);
-        }
-        drop(progress);
+        Session::play(&mut run, limit)?;
         lines.iter().try_for_each(|lines| lines.lock().unwrap_or_else(PoisonError::into_inner).flush())?;
         if let Some(path) = &self.savepoint {
             let savepoint = run.savepoint();
@@ -112,7 +72,7 @@ impl Arguments {
             ));
         }
 
-        let summary = run.summary();
+        let summary = analysis::summarize(&mut run);
         warn(report::text::warnings(&summary));
         print(&match self.format {
             Format::Text => report::text::summary(&summary),

@@ -1,6 +1,6 @@
 //! What can be done to a run between two events, by a viewer or by the schedule.
 
-use super::Run;
+use super::{Run, life::Place};
 use crate::{
     Error, Result,
     job::{JobState, Knob},
@@ -14,6 +14,11 @@ use crate::{
 impl Run {
     /// Returns what it did, which is also logged. A refusal changes nothing.
     pub fn act(&mut self, action: &Action) -> Result<String> {
+        let place = Place { taken: self.taken, time: self.now };
+        self.perform(action).inspect(|_| self.actions.push((place, action.clone())))
+    }
+
+    fn perform(&mut self, action: &Action) -> Result<String> {
         self.sync_clocks();
         let before = self.footprint();
         let (mark, text) = match action {
@@ -45,7 +50,7 @@ impl Run {
                 (None, format!("checkpoint of {}: {}", Size(full), self.freed_since(before)))
             }
             Action::Savepoint => {
-                let bytes = self.savepoint_bytes();
+                let bytes = self.job.projection.up(self.savepoint_bytes());
                 self.redeploy(Restore::Savepoint, &self.tuning.clone())?;
                 (
                     Some("savepoint".into()),
@@ -108,7 +113,9 @@ impl Run {
             let lane = self.stages[state.operator].stored();
             (lane.stored_bytes(state.index), lane.sum(state.index, |store| store.expired()).entries)
         };
-        self.job.states.iter().map(of_state).fold((0, 0), |sum, state| (sum.0 + state.0, sum.1 + state.1))
+        let (bytes, expired) =
+            self.job.states.iter().map(of_state).fold((0, 0), |sum, state| (sum.0 + state.0, sum.1 + state.1));
+        (self.job.projection.up(bytes), self.job.projection.up(expired))
     }
 
     fn freed_since(&self, (bytes, expired): (u64, u64)) -> String {
@@ -174,10 +181,10 @@ impl Run {
         entry.settings.iter().try_for_each(|setting| job.assign(&mut tuning, setting).map(drop))?;
         if let (Some(setting), true) = (entry.settings.first(), tuning != self.tuning) {
             let changes = self.with_changes_to(&tuning);
-            self.act(&Action::Retune(Box::new(tuning))).map_err(|error| Error::at(&setting.place, error))?;
+            self.perform(&Action::Retune(Box::new(tuning))).map_err(|error| Error::at(&setting.place, error))?;
             self.scheduled_changes = changes;
         }
         entry.note.iter().for_each(|note| self.recorder.log(self.now, Happening::Note(note.clone())));
-        entry.actions.iter().try_for_each(|action| self.act(action).map(drop))
+        entry.actions.iter().try_for_each(|action| self.perform(action).map(drop))
     }
 }

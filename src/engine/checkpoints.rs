@@ -5,6 +5,7 @@ use std::collections::{HashMap, VecDeque};
 use super::stage::Stage;
 use crate::{
     Result,
+    job::Projection,
     model::{BackendTuning, CheckpointSummary, Interval},
     units::{Millis, Span},
 };
@@ -51,7 +52,13 @@ impl Checkpoints {
         self.interval.is_some_and(|interval| self.last_at.is_none_or(|last| Span::between(last, now) >= interval))
     }
 
-    pub fn take(&mut self, stages: &mut [Stage], tuning: &BackendTuning, now: Millis) -> Result<CheckpointSummary> {
+    pub fn take(
+        &mut self,
+        stages: &mut [Stage],
+        tuning: &BackendTuning,
+        projection: Projection,
+        now: Millis,
+    ) -> Result<CheckpointSummary> {
         self.last_at = Some(now);
         self.generation += u64::from(!tuning.incremental);
         let mut stored = Stored { files: HashMap::new(), private_bytes: 0 };
@@ -59,13 +66,16 @@ impl Checkpoints {
         for stage in stages {
             stage.note_stored_peaks();
             let lane = stage.stored_mut();
-            stored.private_bytes += lane.timers.bytes();
+            stored.private_bytes += projection.up(lane.timers.bytes());
             for backend in &mut lane.backends {
                 let checkpoint = backend.checkpoint()?;
                 stored.files.extend(
-                    checkpoint.files.into_iter().map(|(number, bytes)| ((self.generation, database, number), bytes)),
+                    checkpoint
+                        .files
+                        .into_iter()
+                        .map(|(number, bytes)| ((self.generation, database, number), projection.up(bytes))),
                 );
-                stored.private_bytes += checkpoint.private_bytes;
+                stored.private_bytes += projection.up(checkpoint.heap_bytes) + checkpoint.fixed_bytes;
                 sst_bytes += (0..backend.stores().len())
                     .flat_map(|state| backend.files(state))
                     .map(|file| file.bytes)
@@ -82,7 +92,7 @@ impl Checkpoints {
         let shared: HashMap<_, _> = self.retained.iter().flat_map(|stored| &stored.files).collect();
         let summary = CheckpointSummary {
             time_ms: now,
-            sst_bytes,
+            sst_bytes: projection.up(sst_bytes),
             full_bytes,
             uploaded_bytes,
             retained_bytes: shared.into_values().chain(self.retained.iter().map(|stored| &stored.private_bytes)).sum(),

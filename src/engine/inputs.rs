@@ -1,6 +1,7 @@
 use crate::{
     Result,
     job::Job,
+    model::Skip,
     operator::Upstream,
     source::{Loaded, Needs, Progress},
     units::{Millis, Span},
@@ -36,5 +37,13 @@ impl Inputs {
             None => Span::between(start, timed().map(|loaded| loaded.last).max().unwrap_or_default()),
         };
         Ok(Self { sources, start, span, rows })
+    }
+
+    pub fn skips(&self) -> Vec<Skip> {
+        self.sources.iter().flat_map(|source| source.skips.0.clone()).collect()
+    }
+
+    pub fn warnings(&self) -> impl Iterator<Item = &String> {
+        self.sources.iter().flat_map(|source| &source.warnings)
     }
 }

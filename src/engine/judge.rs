@@ -9,9 +9,11 @@ use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
+use super::{WrongByLot, lane::Lane};
 use crate::{
     model::{Cause, Event},
-    state::{Backend, Key},
+    operator::{Blueprint, Upstream},
+    state::{Backend, Key, store::Store},
     units::{Millis, Span},
 };
 
@@ -36,6 +38,7 @@ pub(super) struct Example {
 #[derive(Default)]
 pub(super) struct Judge {
     pub wrong: u64,
+    pub wrong_by_lot: WrongByLot,
     pub accepted: u64,
     pub at_stake: u64,
     /// Each cause's count and latest examples.
@@ -77,6 +80,7 @@ impl Judge {
             return false;
         }
         self.wrong += 1;
+        self.wrong_by_lot.count(&example.key);
         let (count, examples) = self.causes.entry(cause).or_default();
         *count += 1;
         if examples.len() == EXAMPLES_PER_CAUSE {
@@ -84,5 +88,21 @@ impl Judge {
         }
         examples.push_back(example);
         true
+    }
+}
+
+/// Why the last call's result differs, though its input did not.
+pub(super) fn cause(lane: &Lane, blueprint: &Blueprint, subtask: Option<usize>) -> Cause {
+    let stores = subtask.map_or(&[][..], |subtask| lane.backends[subtask].stores());
+    let has_lost = |store: &Store| store.books.tally.expired + store.books.tally.lost_with_files > 0;
+    let reads_operator = blueprint.declared.ports.iter().any(|port| matches!(port.stream.from, Upstream::Operator(_)));
+    match lane.outbox.cause.filter(|_| subtask.is_some()) {
+        Some(cause) => cause,
+        None if stores.iter().any(|store| store.books.event.was_served_stale) => Cause::StaleValueServed,
+        None if stores.iter().any(Store::has_met_revived) => Cause::EntryRevived,
+        None if reads_operator && !lane.backends.iter().flat_map(|backend| backend.stores()).any(has_lost) => {
+            Cause::WrongUpstream
+        }
+        None => blueprint.declared.cause.unwrap_or(Cause::ValueForgotten),
     }
 }

@@ -6,9 +6,14 @@
 mod actions;
 mod arrivals;
 mod checkpoints;
+mod estimates;
+mod flow;
 mod inputs;
 mod judge;
+mod keyed_events;
+mod keys;
 mod lane;
+mod life;
 mod queries;
 mod recorder;
 mod run;
@@ -17,7 +22,10 @@ mod stage;
 mod summary;
 mod tiers;
 
+pub(crate) use estimates::WrongByLot;
 pub(crate) use inputs::Inputs;
+pub(crate) use keys::{KEYS_PER_PAGE, KeyFacts};
+pub(crate) use life::Recipe;
 pub(crate) use run::{Progress, Run, RunOptions};
 pub(crate) use savepoint::Savepoint;
 pub(crate) use stage::Sink;

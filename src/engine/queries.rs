@@ -16,6 +16,7 @@ const MOST_FILES: usize = 500;
 const MOST_BUCKETS: usize = 500;
 
 impl Run {
+    /// Those that need runs of their own are not for it to answer.
     pub fn answer(&mut self, query: &Query) -> Result<Answer> {
         self.sync_clocks();
         let job = self.job.clone();
@@ -26,6 +27,8 @@ impl Run {
                 state: *number,
                 ..self.timeline(state(*number)?, (*buckets).clamp(1, MOST_BUCKETS))
             }),
+            Query::Keys(query) => Answer::Keys(self.keys_page(state(query.state)?, query)),
+            Query::Life(_) | Query::Sweep(_) => return Err(Error::new("a run cannot answer this by itself")),
             Query::Files { state: number } => Answer::Files(Files { state: *number, ..self.files(state(*number)?)? }),
         })
     }
@@ -40,14 +43,15 @@ impl Run {
                 let new = new.map_or(Millis::MIN, |new| new.cutoff(store.now()));
                 if expires { store.stamped_between(old, new) } else { store.stamped_between(new, old) }
             };
+            let sum =
+                |amount: &dyn Fn(&Store) -> Amount| lane.sum(state.index, amount).projected(self.projection_of(state));
             Effect {
-                expires: lane.sum(state.index, |store| crossing(store, true)),
-                revives: lane
-                    .sum(state.index, |store| if is_filtered { Amount::default() } else { crossing(store, false) }),
-                stamped: lane.sum(state.index, |store| {
+                expires: sum(&|store| crossing(store, true)),
+                revives: sum(&|store| if is_filtered { Amount::default() } else { crossing(store, false) }),
+                stamped: sum(&|store| {
                     if store.ttl().is_none() && new.is_some() { store.live() } else { Amount::default() }
                 }),
-                dropped: lane.sum(state.index, |store| if is_filtered { store.expired() } else { Amount::default() }),
+                dropped: sum(&|store| if is_filtered { store.expired() } else { Amount::default() }),
             }
         };
         Preview {
@@ -64,7 +68,9 @@ impl Run {
         };
         let (cutoff, width) = (ttl.cutoff(now), (ttl.ttl.ms() - 1) / buckets as i64 + 1);
         let edge = |index: i64| cutoff.saturating_add(width.saturating_mul(index));
-        let between = |after, until| lane.sum(state.index, |store| store.stamped_between(after, until));
+        let between = |after, until| {
+            lane.sum(state.index, |store| store.stamped_between(after, until)).projected(self.job.projection)
+        };
         let last = buckets as i64 - 1;
         Timeline {
             state: 0,

@@ -3,18 +3,14 @@
 use std::{collections::VecDeque, sync::Arc};
 
 use super::{
-    Inputs, Savepoint, Sink,
-    arrivals::Arrivals,
-    checkpoints::Checkpoints,
-    lane::Clocks,
-    recorder::Recorder,
-    stage::{Stage, Step},
+    Inputs, Savepoint, Sink, arrivals::Arrivals, checkpoints::Checkpoints, lane::Clocks, life::Place,
+    recorder::Recorder, stage::Stage,
 };
 use crate::{
     Result,
     job::{Job, Knob},
-    model::{Happening, Tuning},
-    operator::{Input, TimeDomain, Upstream},
+    model::{Action, Happening, History, Tuning},
+    operator::TimeDomain,
     source::{Record, Skips},
     state::backend::SlotMemory,
     units::{Millis, Span},
@@ -42,9 +38,26 @@ pub(crate) enum Progress {
     Finished,
 }
 
+/// The time between one record's arrival and the next's.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Gap {
+    pub length: Span,
+    pub to: Millis,
+    pub source: usize,
+    pub line: u64,
+}
+
 pub(crate) struct Run {
     pub job: Arc<Job>,
     pub inputs: Arc<Inputs>,
+    pub(super) options: RunOptions,
+    pub(super) first_tuning: Tuning,
+    /// What viewers have done, so that the run can be made again.
+    pub(super) actions: Vec<(Place, Action)>,
+    /// Records taken from the sources, and how many may be.
+    pub(super) taken: u64,
+    pub(super) most_taken: u64,
+    longest_gap: Option<Gap>,
     pub(super) tuning: Tuning,
     pub(super) start: Millis,
     pub(super) now: Millis,
@@ -91,12 +104,13 @@ impl Run {
         let mut run = Self {
             checkpoints: Checkpoints::new(&tuning.backend, inputs.span),
             recorder: Recorder::new(start, inputs.span + job.idle),
-            warnings: job
-                .warnings
-                .iter()
-                .chain(inputs.sources.iter().flat_map(|source| &source.warnings))
-                .cloned()
-                .collect(),
+            warnings: job.warnings.iter().chain(inputs.warnings()).cloned().collect(),
+            options: options.clone(),
+            first_tuning: tuning.clone(),
+            actions: Vec::new(),
+            taken: 0,
+            most_taken: u64::MAX,
+            longest_gap: None,
             job,
             inputs,
             tuning,
@@ -132,6 +146,15 @@ impl Run {
         &self.tuning
     }
 
+    pub fn history(&self) -> &History {
+        &self.recorder.history
+    }
+
+    /// With the arrival of the latest record.
+    pub fn longest_gap(&self) -> Option<(Gap, Millis)> {
+        self.longest_gap.map(|gap| (gap, self.record.arrival))
+    }
+
     pub fn scheduled_changes(&self) -> &[(Knob, String)] {
         &self.scheduled_changes
     }
@@ -159,19 +182,13 @@ impl Run {
                 if timer == Some(due) { self.flow(None) } else { self.follow_schedule() }?;
                 continue;
             }
-            self.move_clock(time.min(limit));
+            self.move_clock(if self.taken == self.most_taken { limit } else { time.min(limit) });
             return match next {
-                _ if time > limit => Ok(Progress::Waiting),
+                _ if time > limit || self.taken == self.most_taken => Ok(Progress::Waiting),
                 Some((source, _)) => self.process_next(source).map(|()| Progress::Event),
                 None => Ok(Progress::Finished),
             };
         }
-    }
-
-    /// Runs to the end.
-    pub fn finish(&mut self) -> Result<()> {
-        while self.step(Millis::MAX)? != Progress::Finished {}
-        Ok(())
     }
 
     #[inline]
@@ -196,7 +213,13 @@ impl Run {
             self.checkpoint()?;
         }
         let mut record = std::mem::take(&mut self.record);
+        let previous = record.arrival;
         self.arrivals.take(source, &mut record)?;
+        let length = Span::between(previous, record.arrival);
+        if self.taken > 0 && self.longest_gap.is_none_or(|longest| length > longest.length) {
+            self.longest_gap = Some(Gap { length, to: record.arrival, source, line: record.line });
+        }
+        self.taken += 1;
         let outcome = self.flow(Some((source, &record)));
         self.record = record;
         outcome
@@ -204,84 +227,9 @@ impl Run {
 
     pub(super) fn checkpoint(&mut self) -> Result<()> {
         self.sync_clocks();
-        let checkpoint = self.checkpoints.take(&mut self.stages, &self.tuning.backend, self.now)?;
+        let checkpoint =
+            self.checkpoints.take(&mut self.stages, &self.tuning.backend, self.job.projection, self.now)?;
         self.recorder.note_checkpoint(checkpoint);
-        self.collect_disk_events();
-        Ok(())
-    }
-
-    /// Sends a record, if there is one, through the operators, and fires the timers that are then due.
-    #[inline]
-    pub(super) fn flow(&mut self, incoming: Option<(usize, &Record)>) -> Result<()> {
-        let Self { job, stages, arrivals, skips, sink, .. } = self;
-        let step = &mut Step { job, now: self.now, sink };
-        let (mut is_taken, mut lack, mut sent) = (false, None, Vec::new());
-        incoming.into_iter().for_each(|(source, record)| arrivals.pass(source, record.event.time));
-        for (index, blueprint) in job.operators.iter().enumerate() {
-            let (upstream, rest) = stages.split_at_mut(index);
-            let stage = &mut rest[0];
-            stage.begin_step();
-            for (input, port) in blueprint.declared.ports.iter().enumerate().map(|(input, port)| (Input(input), port)) {
-                let (real, twin, is_tainted) = match (port.stream.from, incoming) {
-                    (Upstream::Source(wanted), Some((source, record))) if wanted == source => {
-                        let event = std::slice::from_ref(&record.event);
-                        (event, event, false)
-                    }
-                    (Upstream::Source(_), _) => continue,
-                    (Upstream::Operator(from), _) => {
-                        let from = &upstream[from];
-                        (
-                            from.acting.outbox.results.as_slice(),
-                            from.twin.as_ref().map_or(&[][..], |twin| &twin.outbox.results),
-                            from.has_erred,
-                        )
-                    }
-                };
-                let control = blueprint.declared.control.as_ref().filter(|control| control.input == input);
-                for position in 0..real.len().max(twin.len()) {
-                    let events = [real, twin]
-                        .map(|events| events.get(position).filter(|event| port.needs.lack(event).is_none()));
-                    match (real.get(position), events[0], control) {
-                        (Some(event), None, _) => {
-                            lack = lack.or_else(|| {
-                                port.needs
-                                    .lack(event)
-                                    .map(|lack| (lack.reason(&job.schemas[port.stream.schema]), lack.found(event)))
-                            });
-                        }
-                        (_, Some(event), Some(control)) => match stage.take_control(step, event)? {
-                            Some(ttl) => {
-                                is_taken = true;
-                                sent.push((job.states_of(index).start + control.state, ttl));
-                            }
-                            None => {
-                                lack = Some((
-                                    "no TTL in a control row".into(),
-                                    event.get(control.ttl).with_text(str::to_owned),
-                                ))
-                            }
-                        },
-                        (_, taken, _) => is_taken |= taken.is_some(),
-                    }
-                    if control.is_none() && events.iter().any(Option::is_some) {
-                        stage.take(step, input, events, is_tainted)?;
-                    }
-                }
-            }
-            stage.watermark = stage.watermark.max(arrivals.watermark(&stage.roots));
-            stage.fire_timers(step)?;
-        }
-        self.events += u64::from(incoming.is_some() && (is_taken || lack.is_none()));
-        if let Some((reason, found)) = lack {
-            skips.count(&reason, || {
-                (
-                    incoming
-                        .map_or_else(|| "a timer".into(), |(source, record)| job.sources[source].place(record.line)),
-                    found,
-                )
-            });
-        }
-        sent.into_iter().for_each(|(state, ttl)| self.note_sent_ttl(state, ttl));
         self.collect_disk_events();
         Ok(())
     }

@@ -3,15 +3,16 @@
 use compact_str::ToCompactString;
 
 use super::{
-    judge::{Blame, Example, Judge},
+    judge::{Blame, Example, Judge, cause},
     lane::{Call, Clocks, Lane},
+    life::{Seen, Witness},
     tiers::{self, Tiers},
 };
 use crate::{
     Result,
-    job::{Job, JobState, parse_ttl},
+    job::{Job, JobState, Projection, parse_ttl},
     model::{Cause, Event, Tuning},
-    operator::{Blueprint, Input, Port, TimeDomain, Upstream, WaitingTimer},
+    operator::{Input, Port, TimeDomain, Upstream, WaitingTimer},
     state::{
         Key, KeyLayout, KeyType, TtlConfig,
         backend::{BackendConfig, BackendKind, DiskWork, Restore, SlotMemory},
@@ -53,19 +54,22 @@ pub(super) struct Stage {
     /// By state.
     pub peaks: Vec<Peaks>,
     pub work: Vec<DiskWork>,
+    pub witness: Option<Witness>,
     /// Scratch space: the real key, and the twin's if its input differs.
     keys: [Key; 2],
 }
 
-/// Fills in an event's key.
+/// Fills in an event's key. False if a sample leaves that key out.
 #[inline]
-pub(super) fn read_key(port: &Port, event: &Event, key: &mut Key) {
+pub(super) fn read_key(port: &Port, event: &Event, projection: Projection, key: &mut Key) -> bool {
     key.clear();
     port.needs.key.iter().for_each(|column| event.get(*column).with_text(|text| key.push_text(text)));
+    let is_sampled = projection.takes(key) || port.is_broadcast || matches!(port.stream.from, Upstream::Operator(_));
     port.bucket.into_iter().for_each(|bucket| key.push_text(&bucket.floor(event.time()).to_compact_string()));
     if port.key_fields() == 0 {
         key.push_text("");
     }
+    is_sampled
 }
 
 fn has_lookback_upstream(job: &Job, operator: usize) -> bool {
@@ -103,7 +107,7 @@ impl Stage {
         };
         let (heap, ttls) = (BackendConfig::of(BackendKind::Heap), ttls(job, index, tuning));
 
-        let real = open(&tuning.backend.config, &ttls)?;
+        let real = open(&job.projection.backend(&tuning.backend.config), &ttls)?;
         let (mut acting, tiers) = match states.iter().any(|state| !state.tiers.is_empty()) {
             true => (open(&heap, &reaches(states, &ttls))?, Some(Tiers::new(real, states))),
             false => (real, None),
@@ -123,6 +127,7 @@ impl Stage {
             has_erred: false,
             peaks: vec![Peaks::default(); states.len()],
             work: vec![DiskWork::default(); states.len()],
+            witness: None,
             keys: Default::default(),
         })
     }
@@ -141,6 +146,12 @@ impl Stage {
     #[inline]
     pub fn lanes_mut(&mut self) -> impl Iterator<Item = &mut Lane> {
         [&mut self.acting].into_iter().chain(&mut self.twin).chain(self.tiers.as_mut().map(|tiers| &mut tiers.hot))
+    }
+
+    /// This step's results: the real ones, and the twin's.
+    #[inline]
+    pub fn results(&self) -> [&[Event]; 2] {
+        [&self.acting.outbox.results, self.twin.as_ref().map_or(&[], |twin| &twin.outbox.results)]
     }
 
     pub fn advance(&mut self, now: Millis) {
@@ -164,7 +175,9 @@ impl Stage {
         };
         for (event, key) in events.iter().zip(&mut self.keys).take(if inputs_agree { 1 } else { 2 }) {
             let Some(event) = event else { continue };
-            read_key(port, event, key);
+            if !read_key(port, event, step.job.projection, key) {
+                return Ok(());
+            }
             self.judge.blame.iter_mut().filter(|_| is_tainted).for_each(|blame| blame.taint(key));
         }
         self.events += u64::from(events[0].is_some());
@@ -241,8 +254,16 @@ impl Stage {
         let key = if real.is_some() { &self.keys[0] } else { key };
         let event_time = actual.iter().chain(expected).next().map_or(step.now, Event::time);
         let example = Example { time: step.now, key: key.clone(), expected: expected.into(), actual: actual.into() };
-        let cause = if inputs_agree { self.cause(blueprint, real.map(|_| real_subtask)) } else { Cause::WrongUpstream };
-        self.has_erred |= self.judge.rule(example, event_time, blueprint.lookback, cause);
+        let cause = if inputs_agree {
+            cause(&self.acting, blueprint, real.map(|_| real_subtask))
+        } else {
+            Cause::WrongUpstream
+        };
+        let is_wrong = self.judge.rule(example, event_time, blueprint.lookback, cause);
+        self.has_erred |= is_wrong;
+        if let Some(witness) = self.witness.as_mut().filter(|witness| witness.covers(key)) {
+            witness.note(step.now, Seen::Difference(expected.into(), is_wrong.then_some(cause)));
+        }
         Ok(())
     }
 
@@ -255,6 +276,11 @@ impl Stage {
         self.emitted += results.len() as u64;
         if let Some(sink) = step.sink {
             results.iter().try_for_each(|result| sink(self.index, key, result))?;
+        }
+        if let Some(witness) = self.witness.as_mut().filter(|witness| witness.covers(key)) {
+            let results = results.to_vec();
+            witness.collect(&mut self.acting);
+            (!results.is_empty()).then(|| witness.note(step.now, Seen::Results(results)));
         }
         if let Some(blame) = &mut self.judge.blame {
             blame.collect_losses(&mut self.acting.backends[subtask]);
@@ -283,25 +309,6 @@ impl Stage {
     pub fn note_stored_peaks(&mut self) {
         for state in 0..self.peaks.len() {
             self.peaks[state].stored_bytes = self.peaks[state].stored_bytes.max(self.stored().stored_bytes(state));
-        }
-    }
-
-    /// Why the last call's result differs, though its input did not.
-    fn cause(&self, blueprint: &Blueprint, subtask: Option<usize>) -> Cause {
-        let stores = subtask.map_or(&[][..], |subtask| self.acting.backends[subtask].stores());
-        let has_lost = |store: &Store| store.books.tally.expired + store.books.tally.lost_with_files > 0;
-        let reads_operator =
-            blueprint.declared.ports.iter().any(|port| matches!(port.stream.from, Upstream::Operator(_)));
-        match self.acting.outbox.cause.filter(|_| subtask.is_some()) {
-            Some(cause) => cause,
-            None if stores.iter().any(|store| store.books.event.was_served_stale) => Cause::StaleValueServed,
-            None if stores.iter().any(Store::has_met_revived) => Cause::EntryRevived,
-            None if reads_operator
-                && !self.acting.backends.iter().flat_map(|backend| backend.stores()).any(has_lost) =>
-            {
-                Cause::WrongUpstream
-            }
-            None => blueprint.declared.cause.unwrap_or(Cause::ValueForgotten),
         }
     }
 
@@ -340,7 +347,7 @@ impl Stage {
         self.stored_mut()
             .backends
             .iter_mut()
-            .try_for_each(|backend| backend.restore(from, tuning.backend.config.clone(), &ttls))?;
+            .try_for_each(|backend| backend.restore(from, job.projection.backend(&tuning.backend.config), &ttls))?;
         if self.tiers.is_some() {
             let reaches = reaches(&job.states[job.states_of(self.index)], &ttls);
             self.acting

@@ -4,13 +4,13 @@ use std::{collections::BTreeMap, sync::Arc};
 
 use super::{Run, stage::Stage};
 use crate::{
-    job::{JobState, caveats},
+    job::{JobState, Projection, caveats},
     model::{
         Damage, Event, Frame, Level, ManagedMemory, OperatorPoint, OperatorSummary, Sample, SourceInfo, StatePoint,
         StateSummary, Summary, WindowCount,
     },
     state::{
-        TtlClock,
+        Scope, TtlClock,
         backend::BackendKind,
         store::{Store, Tally},
     },
@@ -22,21 +22,37 @@ const LATEST: usize = 100;
 const MOST_DESCRIBED: usize = 400;
 
 impl Run {
+    fn point(&self, state: &JobState) -> StatePoint {
+        let stage = &self.stages[state.operator];
+        StatePoint {
+            live: stage.stored().sum(state.index, Store::live),
+            expired: stage.stored().sum(state.index, Store::expired),
+            twin: stage.twin.as_ref().map(|twin| twin.sum(state.index, Store::live)).unwrap_or_default(),
+            stored_bytes: stage.stored().stored_bytes(state.index),
+        }
+    }
+
+    /// State that is not keyed is whole even in a sample.
+    pub(super) fn projection_of(&self, state: &JobState) -> Projection {
+        if state.spec.scope == Scope::Keyed { self.job.projection } else { Projection::NONE }
+    }
+
     pub(super) fn sample(&mut self) -> Sample {
         self.sync_clocks();
         let point = |state: &JobState| {
-            let stage = &self.stages[state.operator];
+            let (StatePoint { live, expired, twin, stored_bytes }, by) = (self.point(state), self.projection_of(state));
             StatePoint {
-                live: stage.stored().sum(state.index, Store::live),
-                expired: stage.stored().sum(state.index, Store::expired),
-                twin: stage.twin.as_ref().map(|twin| twin.sum(state.index, Store::live)).unwrap_or_default(),
-                stored_bytes: stage.stored().stored_bytes(state.index),
+                live: live.projected(by),
+                expired: expired.projected(by),
+                twin: twin.projected(by),
+                stored_bytes: by.up(stored_bytes),
             }
         };
+        let up = |figure| self.job.projection.up(figure);
         let operators = self
             .stages
             .iter()
-            .map(|stage| OperatorPoint { emitted: stage.emitted, wrong: stage.judge.wrong })
+            .map(|stage| OperatorPoint { emitted: up(stage.emitted), wrong: up(stage.judge.wrong) })
             .collect();
         Sample {
             time: self.now,
@@ -51,11 +67,11 @@ impl Run {
     }
 
     fn summary_of_latest(&mut self, latest: usize) -> Summary {
-        let sample = self.sample();
+        self.sync_clocks();
+        let projection = self.job.projection;
         let config = &self.tuning.backend.config;
         let loaded = &self.inputs.sources;
-        let skips: Vec<_> =
-            loaded.iter().map(|source| &source.skips).chain([&self.skips]).flat_map(|skips| skips.0.clone()).collect();
+        let skips: Vec<_> = [self.inputs.skips(), self.skips.0.clone()].concat();
         let budget = config.rocks.write_buffer_budget().filter(|_| config.kind == BackendKind::RocksDb);
         let used_bytes = self.slots.iter().map(|slot| slot.used()).max().unwrap_or(0);
         let taken = &self.checkpoints.taken;
@@ -68,14 +84,15 @@ impl Run {
             events: self.events,
             skipped: skips.iter().map(|skip| skip.rows).sum(),
             skips,
+            projected_by: projection.factor(),
             filtered: loaded.iter().map(|source| source.filtered).sum(),
             operators: self.stages.iter().map(|stage| self.operator_summary(stage, latest)).collect(),
-            states: sample.states.iter().enumerate().map(|(state, point)| self.state_summary(state, point)).collect(),
+            states: (0..self.job.states.len()).map(|state| self.state_summary(state)).collect(),
             checkpoint_interval_ms: self.checkpoints.interval,
             checkpoints: taken.range(taken.len().saturating_sub(latest)..).copied().collect(),
             managed_memory: budget.map(|budget_bytes| ManagedMemory {
-                used_bytes,
-                peak_bytes: self.peak_memory,
+                used_bytes: projection.up(used_bytes),
+                peak_bytes: projection.up(self.peak_memory),
                 budget_bytes,
             }),
             findings: Vec::new(),
@@ -101,12 +118,15 @@ impl Run {
             WindowCount { start_ms: *start, count: *count, twin_count, relative_difference }
         };
         let judged = |count: u64| twin.map(|_| count);
-        OperatorSummary {
+        let has_ttl = self.tuning.states.iter().any(|state| state.ttl_in_effect().is_some());
+        let (wrong, wrong_range) = stage.judge.wrong_by_lot.estimate(self.job.projection, has_ttl);
+        let mut summary = OperatorSummary {
             uid: blueprint.uid.clone(),
             type_name: blueprint.type_name.into(),
             events: stage.events,
             emitted: stage.emitted,
-            wrong: judged(stage.judge.wrong),
+            wrong: judged(wrong),
+            wrong_range: twin.and(wrong_range),
             accepted: judged(stage.judge.accepted),
             at_stake: judged(stage.judge.at_stake),
             wrong_by_cause: stage.judge.causes.iter().map(|(cause, (count, _))| (*cause, *count)).collect(),
@@ -114,11 +134,14 @@ impl Run {
             timers: stage.acting.timers.count(),
             windows: outbox.windows.iter().skip(outbox.windows.len().saturating_sub(latest)).map(window).collect(),
             counters,
-        }
+        };
+        summary.project(self.job.projection);
+        summary
     }
 
-    fn state_summary(&self, number: usize, point: &StatePoint) -> StateSummary {
+    fn state_summary(&self, number: usize) -> StateSummary {
         let state = &self.job.states[number];
+        let (point, projection) = (self.point(state), self.projection_of(state));
         let (stage, index) = (&self.stages[state.operator], state.index);
         let (lane, peaks, ttl) = (stage.stored(), stage.peaks[index], self.tuning.states[number].ttl_in_effect());
         let mut entries = Tally::default();
@@ -133,7 +156,7 @@ impl Run {
             });
             (level.files, level.bytes) = (level.files + 1, level.bytes + file.bytes);
         }
-        StateSummary {
+        let mut summary = StateSummary {
             operator: self.job.operators[state.operator].uid.clone(),
             name: state.spec.name.clone(),
             kind: state.spec.kind,
@@ -150,6 +173,8 @@ impl Run {
             peak_live_bytes: peaks.live.bytes,
             stored_bytes: point.stored_bytes,
             peak_stored_bytes: peaks.stored_bytes.max(point.stored_bytes),
+            peak_live_range: None,
+            stored_range: None,
             memtable_bytes: lane.stores(index).map(Store::memtable_bytes).sum(),
             twin_entries: stage.twin.as_ref().map(|_| point.twin.entries),
             twin_bytes: stage.twin.as_ref().map(|_| point.twin.bytes),
@@ -163,7 +188,11 @@ impl Run {
                 .filter(|_| !state.tiers.is_empty())
                 .map(|tiers| tiers.summary(&stage.acting, state, ttl))
                 .unwrap_or_default(),
+        };
+        if projection.is_estimate() {
+            summary.project(projection, lane.stores(index).map(Store::row_count).sum());
         }
+        summary
     }
 
     /// Results in a line, such as `+U customer=17850 count=3`.

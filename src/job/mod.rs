@@ -1,9 +1,11 @@
 //! A job: its sources, operators and settings, read from a job file and flags, and checked.
 
+mod expect;
 mod fields;
 mod graph;
 mod options;
 mod presets;
+mod projection;
 mod samples;
 mod save;
 mod schedule;
@@ -13,8 +15,10 @@ mod tuning;
 
 use std::path::Path;
 
+pub(crate) use expect::{Bound, Expectation};
 pub(crate) use fields::parse_ttl;
 pub(crate) use options::caveats;
+pub(crate) use projection::Projection;
 pub(crate) use samples::{SAMPLES, description};
 pub(crate) use save::replace_file;
 pub(crate) use schedule::{Moment, Scheduled};
@@ -24,7 +28,7 @@ pub(crate) use tuning::{Assignment, Knob, Owner};
 
 use crate::{
     Result, limits,
-    model::{StateTuning, Tuning},
+    model::{Action, FindingName, StateTuning, Tuning},
     operator::{Blueprint, Stream, Streams, Upstream},
     settings::{Data, Node, Section},
     source::{Schema, Source, Surroundings},
@@ -58,6 +62,10 @@ pub(crate) struct Job {
     pub schedule: Vec<Scheduled>,
     /// Whether a restore may leave state behind that no operator takes.
     pub allows_non_restored_state: bool,
+    pub projection: Projection,
+    pub costs: expect::Costs,
+    pub expectations: Vec<Expectation>,
+    pub silenced: Vec<FindingName>,
     pub warnings: Vec<String>,
     /// The job file without what can be tuned.
     shape: Node,
@@ -109,7 +117,7 @@ fn read_parallelism(root: &Section, operators: usize) -> Result<(usize, u16)> {
 
 fn without_tuning(node: &mut Node, is_settings: bool) {
     let is_tuning = |name: &str| {
-        ["preset", "backend", "name", "description"]
+        ["preset", "backend", "name", "description", "expect", "silence"]
             .into_iter()
             .chain(fields::STATE_FIELDS.iter().map(|field| field.name))
             .any(|key| same_name(key, name))
@@ -196,6 +204,10 @@ impl Job {
             idle: root.get("idle")?.unwrap_or_default(),
             schedule: Vec::new(),
             allows_non_restored_state: root.flag("allow_non_restored_state")?.unwrap_or(false),
+            projection: Projection::read(&root)?,
+            costs: root.section("costs")?.map(|costs| expect::Costs::read(&costs)).transpose()?.unwrap_or_default(),
+            expectations: Vec::new(),
+            silenced: expect::finding_names(&root, "silence")?,
             warnings,
             shape,
         };
@@ -217,6 +229,10 @@ impl Job {
         }
         job.schedule =
             root.sections("schedule")?.iter().map(|section| Scheduled::read(section, &job)).collect::<Result<_>>()?;
+        for section in root.sections("expect")? {
+            let expectations = Expectation::read(&section, &job)?;
+            job.expectations.extend(expectations);
+        }
         root.get::<String>("description")?;
         root.finish().map(|()| job)
     }
@@ -233,13 +249,35 @@ impl Job {
 
     /// Whether the two play the same stream.
     pub fn has_sources_of(&self, other: &Self) -> bool {
-        ["source", "backfill"].iter().all(|key| self.shape.get(key) == other.shape.get(key))
+        ["source", "backfill", "sample", "scale"].iter().all(|key| self.shape.get(key) == other.shape.get(key))
     }
 
     /// The indexes of an operator's states.
     pub fn states_of(&self, operator: usize) -> std::ops::Range<usize> {
         let first = self.states.partition_point(|state| state.operator < operator);
         first..first + self.operators[operator].declared.states.len()
+    }
+
+    pub fn out_of_orderness(&self, operator: usize) -> Span {
+        self.roots_of(operator)
+            .into_iter()
+            .map(|source| self.sources[source].out_of_orderness)
+            .max()
+            .unwrap_or_default()
+    }
+
+    /// The lookback plus out-of-orderness: no shorter TTL is ever advised.
+    pub fn least_ttl(&self, operator: usize) -> Span {
+        self.operators[operator].lookback.unwrap_or_default() + self.out_of_orderness(operator)
+    }
+
+    /// The most that the schedule's outages and idle times can add to a run.
+    pub fn scheduled_delay(&self) -> Span {
+        let delay = |action: &Action| match action {
+            Action::Outage { length, .. } | Action::Idle(length) => *length,
+            _ => Span::ZERO,
+        };
+        self.schedule.iter().flat_map(|entry| &entry.actions).map(delay).fold(self.idle, |sum, delay| sum + delay)
     }
 
     /// The sources that an operator's events come from, directly or not.

@@ -71,6 +71,10 @@ impl Target {
         if let Origin::File(path) = &self.origin { Some(path) } else { None }
     }
 
+    pub fn is_data(&self) -> bool {
+        matches!(self.origin, Origin::Data(_))
+    }
+
     /// The folder that the job's paths are relative to.
     pub(super) fn folder(&self) -> &Path {
         self.file().and_then(Path::parent).unwrap_or(Path::new(""))
@@ -122,7 +126,7 @@ impl Target {
             }
         }
         patches.extend(self.job_flags.iter().map(|(key, text, place)| Patch {
-            path: vec![Step::Key((*key).into())],
+            path: key.split('.').map(|key| Step::Key(key.into())).collect(),
             text: text.clone(),
             place: place.clone(),
         }));

@@ -48,6 +48,15 @@ impl Knob {
         BACKEND_FIELDS.iter().map(Self::Backend).chain(OPTIONS.iter().map(Self::Option))
     }
 
+    /// A setting by its name in a job file: a state's, or with none the backend's.
+    pub fn named(state: Option<usize>, name: &str) -> Option<Self> {
+        let has_name = |knob: &Self| match knob {
+            Self::State(_, field) => field.name == name,
+            Self::Backend(field) | Self::Option(field) => field.name == name,
+        };
+        state.map_or_else(|| Self::of_backend().find(has_name), |state| Self::of_state(state).find(has_name))
+    }
+
     /// Those that differ between two tunings of one job.
     pub fn changed(old: &Tuning, new: &Tuning) -> Vec<Self> {
         (0..old.states.len())

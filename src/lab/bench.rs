@@ -5,12 +5,12 @@ use std::{
     time::{Duration, Instant},
 };
 
-use super::{Channels, Playback, watch::Watcher};
+use super::{Channels, Playback, errands::Errand, watch::Watcher};
 use crate::{
-    Result,
-    engine::{Inputs, Progress, Run, RunOptions},
+    Result, analysis,
+    engine::{Inputs, KeyFacts, Progress, Run, RunOptions},
     job::Job,
-    model::{Action, Command, Frame, History, Notice, Pace, Status, Summary, Tuning},
+    model::{Action, Command, FindingName, Frame, History, Notice, Pace, Query, Status, Summary, Tuning},
     units::{Millis, Span},
 };
 
@@ -18,6 +18,8 @@ const FRAME_INTERVAL: Duration = Duration::from_millis(50);
 /// The longest that a command waits while events are run.
 const SLICE: Duration = Duration::from_millis(5);
 const EVENTS_PER_LOOK_AT_THE_WALL: u32 = 64;
+/// After a scan of the keys, this many times as long passes before the next.
+const RUNNING_PER_SCANNING: u32 = 40;
 const DEFAULT_PLAY_SECONDS: i64 = 60;
 
 pub(super) struct Bench {
@@ -36,6 +38,11 @@ pub(super) struct Bench {
     pub file_error: Option<String>,
     pub watcher: Option<Watcher>,
     notice: Option<Notice>,
+    sweep: Option<Errand>,
+    explanation: Option<Errand>,
+    silenced: Vec<FindingName>,
+    /// The last scan of the keys, for findings, and when the next may be made while the run plays.
+    facts: (Vec<KeyFacts>, Instant),
 }
 
 pub(super) fn loading_frame(job: &Job, rows: u64) -> Frame {
@@ -85,6 +92,10 @@ pub(super) fn serve(job: Job, options: RunOptions, playback: Playback, channels:
         file_error: None,
         watcher: None,
         notice: None,
+        sweep: None,
+        explanation: None,
+        silenced: Vec::new(),
+        facts: (Vec::new(), Instant::now()),
     };
     bench.watch_file();
     bench.work();
@@ -163,9 +174,13 @@ impl Bench {
     fn obey(&mut self, command: Command) -> bool {
         let is_running = matches!(self.status, Status::Playing | Status::Paused);
         let outcome = match command {
-            Command::Ask(query) => {
-                self.run.answer(&query).into_iter().for_each(|answer| _ = self.channels.answers.send(answer));
-                return false;
+            Command::Ask(query) => match self.answer(query) {
+                Ok(()) => return false,
+                Err(error) => Err(error),
+            },
+            Command::Silence(name) => {
+                self.silenced.push(name);
+                Ok(Some(format!("Silenced {name}, until you quit.")))
             }
             Command::TogglePause | Command::Step if !is_running => Ok(Some("The run is over. r replays it.".into())),
             Command::TogglePause => {
@@ -196,6 +211,23 @@ impl Bench {
         true
     }
 
+    /// A new errand takes the place of the last of its kind.
+    fn answer(&mut self, query: Query) -> Result<()> {
+        let answers = self.channels.answers.clone();
+        match query {
+            Query::Life(key) => {
+                self.explanation = Some(Errand::explain(self.run.recipe(), key, answers).map_err(crate::Error::new)?)
+            }
+            Query::Sweep(request) => {
+                let tuning = self.starting_tuning(self.run.tuning());
+                self.sweep =
+                    Some(Errand::sweep(self.run.recipe(), tuning, request, answers).map_err(crate::Error::new)?);
+            }
+            query => _ = answers.send(self.run.answer(&query)?),
+        }
+        Ok(())
+    }
+
     fn fast_forward(&mut self) -> Result<Option<String>> {
         if self.status != Status::Finished {
             self.step(Millis::MAX);
@@ -214,7 +246,12 @@ impl Bench {
     }
 
     fn publish(&mut self) {
-        let frame = Frame {
+        let started = Instant::now();
+        if started >= self.facts.1 || self.facts.0.len() != self.run.job.states.len() || self.status == Status::Finished
+        {
+            self.facts = (self.run.key_facts(), Instant::now() + started.elapsed() * RUNNING_PER_SCANNING);
+        }
+        let mut frame = Frame {
             status: self.status.clone(),
             pace: self.pace,
             baseline: self.baseline.clone(),
@@ -224,6 +261,11 @@ impl Bench {
             notice: self.notice.clone(),
             ..self.run.frame()
         };
+        frame.summary.findings = analysis::findings(&self.run, &frame.summary, &self.facts.0);
+        frame
+            .summary
+            .findings
+            .retain(|finding| !self.silenced.contains(&finding.name) && !self.on_file.silenced.contains(&finding.name));
         self.channels.frames.send_replace(Arc::new(frame));
     }
 }

@@ -38,7 +38,7 @@ impl Bench {
 
     /// The settings to start with, given those wanted now: what the schedule or a control stream
     /// has changed since the start is left for it to change again.
-    fn starting_tuning(&self, wanted: &Tuning) -> Tuning {
+    pub(super) fn starting_tuning(&self, wanted: &Tuning) -> Tuning {
         let mut tuning = wanted.clone();
         for (knob, text) in
             self.run.scheduled_changes().iter().filter(|(knob, _)| knob.get(wanted) == knob.get(self.run.tuning()))

@@ -5,6 +5,7 @@
 
 mod bench;
 mod edits;
+mod errands;
 mod watch;
 
 use std::{

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Pace, Tuning};
+use super::{FindingName, KeysPage, KeysQuery, Life, Pace, Sweep, SweepRequest, Tuning};
 use crate::{
     state::{
         backend::{FileReport, Split},
@@ -57,6 +57,7 @@ pub(crate) enum Command {
     Save,
     /// Reads the job file again.
     Reload,
+    Silence(FindingName),
     Ask(Query),
 }
 
@@ -64,8 +65,18 @@ pub(crate) enum Command {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Query {
     Preview(Box<Tuning>),
-    Timeline { state: usize, buckets: usize },
-    Files { state: usize },
+    Timeline {
+        state: usize,
+        buckets: usize,
+    },
+    Files {
+        state: usize,
+    },
+    Keys(KeysQuery),
+    /// One key's history so far.
+    Life(String),
+    /// Over the whole input, under the present settings.
+    Sweep(SweepRequest),
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -73,6 +84,11 @@ pub(crate) enum Answer {
     Preview(Preview),
     Timeline(Timeline),
     Files(Files),
+    Keys(KeysPage),
+    Life(String, Result<Life, String>),
+    /// How many TTLs a sweep has tried so far.
+    Swept(usize),
+    Sweep(SweepRequest, Result<Box<Sweep>, String>),
 }
 
 /// What an edit would do if it were applied now.

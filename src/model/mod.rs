@@ -1,5 +1,6 @@
 //! Plain serde types that the engine, the reports and the screen share.
 
+mod advice;
 mod command;
 mod event;
 mod frame;
@@ -7,6 +8,7 @@ mod summary;
 mod tuning;
 mod value;
 
+pub(crate) use advice::*;
 pub(crate) use command::*;
 pub(crate) use event::Fields;
 pub use event::{Change, Column, Event};

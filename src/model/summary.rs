@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::Finding;
 use crate::{
     state::{
         Kind, Scope,
@@ -25,6 +26,8 @@ pub(crate) struct Summary {
     pub skips: Vec<Skip>,
     /// Rows that a source's filter left out.
     pub filtered: u64,
+    /// How many times the keys that were run the figures stand for. Above 1 they are estimates.
+    pub projected_by: f64,
     pub operators: Vec<OperatorSummary>,
     pub states: Vec<StateSummary>,
     pub checkpoint_interval_ms: Option<Span>,
@@ -36,6 +39,11 @@ pub(crate) struct Summary {
 }
 
 impl Summary {
+    /// What goes before a figure that is scaled up from fewer keys.
+    pub fn about(&self) -> &'static str {
+        if self.projected_by > 1.0 { "~" } else { "" }
+    }
+
     pub fn operator_of(&self, state: &StateSummary) -> Option<&OperatorSummary> {
         self.operators.iter().find(|operator| operator.uid == state.operator)
     }
@@ -81,6 +89,8 @@ pub(crate) struct OperatorSummary {
     pub emitted: u64,
     /// `None` without the twin.
     pub wrong: Option<u64>,
+    /// Where it is an estimate.
+    pub wrong_range: Option<[u64; 2]>,
     pub accepted: Option<u64>,
     /// Events and timer firings for which the twin found state: those that a TTL could get wrong.
     pub at_stake: Option<u64>,
@@ -136,6 +146,9 @@ pub(crate) struct StateSummary {
     pub peak_live_bytes: u64,
     pub stored_bytes: u64,
     pub peak_stored_bytes: u64,
+    /// Where the figures are estimates.
+    pub peak_live_range: Option<[u64; 2]>,
+    pub stored_range: Option<[u64; 2]>,
     pub memtable_bytes: u64,
     /// What the twin holds: the state without a TTL.
     pub twin_entries: Option<u64>,
@@ -198,11 +211,4 @@ pub(crate) struct ManagedMemory {
     pub used_bytes: u64,
     pub peak_bytes: u64,
     pub budget_bytes: u64,
-}
-
-/// Something about a run that its owner should know.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Finding {
-    pub name: String,
-    pub message: String,
 }

@@ -1,12 +1,17 @@
-//! A run's figures as text, JSON and CSV.
+//! Figures as text, JSON, CSV, Markdown and HTML.
 
+pub(crate) mod advice;
 mod csv;
+pub(crate) mod document;
+mod plot;
 mod results;
+mod review;
 mod table;
 pub(crate) mod text;
 
 pub(crate) use csv::summary_csv;
 pub(crate) use results::ResultLines;
+pub(crate) use review::{Outcome, Review};
 pub(crate) use table::Table;
 
 use crate::units::named;

@@ -2,7 +2,7 @@
 
 use super::{Table, csv::or_blank};
 use crate::{
-    model::{OperatorSummary, StateSummary, Summary},
+    model::{OperatorSummary, Skip, StateSummary, Summary},
     state::Scope,
     units::{Size, Span, counted, date_time, grouped, plain_text},
 };
@@ -23,16 +23,33 @@ pub(crate) fn input(summary: &Summary) -> String {
     {
         text.push_str(&format!("; {} {fate}", counted(rows, "row")));
     }
+    if summary.projected_by > 1.0 {
+        text.push_str(&format!(
+            "; figures are estimates, for {} times the keys that were run",
+            (summary.projected_by * 100.0).round() / 100.0
+        ));
+    }
     text
+}
+
+pub(crate) fn skip_warnings(skips: &[Skip]) -> impl Iterator<Item = String> {
+    skips
+        .iter()
+        .map(|skip| format!("skipped {} with {}, the first at {}", counted(skip.rows, "row"), skip.reason, skip.first))
 }
 
 /// What belongs on standard error.
 pub(crate) fn warnings(summary: &Summary) -> Vec<String> {
-    let skips = summary
-        .skips
-        .iter()
-        .map(|skip| format!("skipped {} with {}, the first at {}", counted(skip.rows, "row"), skip.reason, skip.first));
-    skips.chain(summary.warnings.iter().cloned()).collect()
+    skip_warnings(&summary.skips).chain(summary.warnings.iter().cloned()).collect()
+}
+
+/// A figure, with its range if it is an estimate.
+pub(crate) fn estimate(figure: u64, range: Option<[u64; 2]>, show: fn(u64) -> String) -> String {
+    match range {
+        None => show(figure),
+        Some([0, high]) if high == figure => format!("at most {}", show(high)),
+        Some([low, high]) => format!("~{} ({} to {})", show(figure), show(low), show(high)),
+    }
 }
 
 pub(crate) fn ttl(state: &StateSummary) -> String {
@@ -55,8 +72,8 @@ pub(crate) fn operators(summary: &Summary) -> Table {
     let row = |operator: &OperatorSummary| {
         let accepted = operator.accepted.filter(|accepted| *accepted > 0 || operator.lookback_ms.is_some());
         let figures = [
-            Some(grouped(operator.emitted)),
-            operator.wrong.map(grouped),
+            Some(format!("{}{}", summary.about(), grouped(operator.emitted))),
+            operator.wrong.map(|wrong| estimate(wrong, operator.wrong_range, grouped)),
             operator.wrong_share().map(|share| share.to_string()),
             accepted.map(grouped),
         ];
@@ -68,8 +85,16 @@ pub(crate) fn operators(summary: &Summary) -> Table {
 
 pub(crate) fn states(summary: &Summary) -> Table {
     let row = |state: &StateSummary| {
-        let counts = [state.live_entries, state.expired_entries, state.peak_live_entries].map(grouped);
-        let sizes = [Size(state.stored_bytes).to_string(), or_blank(state.twin_entries.map(grouped))];
+        let about = |count: u64| format!("{}{}", summary.about(), grouped(count));
+        let counts = [
+            about(state.live_entries),
+            about(state.expired_entries),
+            estimate(state.peak_live_entries, state.peak_live_range, grouped),
+        ];
+        let sizes = [
+            estimate(state.stored_bytes, state.stored_range, |bytes| Size(bytes).to_string()),
+            or_blank(state.twin_entries.map(about)),
+        ];
         [state.path(), kind(state), ttl(state)].into_iter().chain(counts).chain(sizes).collect()
     };
     Table::new(
@@ -90,7 +115,7 @@ pub(crate) fn tiers(state: &StateSummary) -> Table {
             grouped(tier.hits),
             or_blank(held),
             or_blank(waited),
-            or_blank(tier.cost_per_month.map(|cost| format!("{cost:.4}"))),
+            or_blank(tier.cost_per_month.map(super::advice::money)),
         ]
     });
     Table::new(&["tier", "keeps", "reads", "holds", "waited", "cost/month"], 2, rows).without_blank_columns()
@@ -117,6 +142,12 @@ pub(crate) fn operator_notes(operator: &OperatorSummary) -> Vec<String> {
     notes
 }
 
+/// Its wrong results by cause, and its notes.
+pub(crate) fn operator_account(operator: &OperatorSummary) -> String {
+    let causes = operator.wrong_by_cause.iter().map(|(cause, count)| format!("{} × {cause}", grouped(*count)));
+    causes.chain(operator_notes(operator)).collect::<Vec<_>>().join("; ")
+}
+
 pub(crate) fn checkpoints(summary: &Summary) -> Option<String> {
     let last = summary.checkpoints.last()?;
     Some(format!(
@@ -129,15 +160,15 @@ pub(crate) fn checkpoints(summary: &Summary) -> Option<String> {
     ))
 }
 
-fn lines(texts: impl IntoIterator<Item = String>) -> String {
+pub(crate) fn lines(texts: impl IntoIterator<Item = String>) -> String {
     texts.into_iter().map(|text| format!("{}\n", plain_text(&text))).collect()
 }
 
 pub(crate) fn summary(summary: &Summary) -> String {
     let notes = summary.operators.iter().filter_map(|operator| {
-        let causes = operator.wrong_by_cause.iter().map(|(cause, count)| format!("{} × {cause}", grouped(*count)));
-        let notes: Vec<String> = causes.chain(operator_notes(operator)).collect();
-        (!notes.is_empty()).then(|| format!("  {}: {}", operator.uid, notes.join("; ")))
+        Some(operator_account(operator))
+            .filter(|account| !account.is_empty())
+            .map(|account| format!("  {}: {account}", operator.uid))
     });
     let skew = summary.states.iter().filter_map(|state| {
         let sizes: Vec<String> =
@@ -161,5 +192,6 @@ pub(crate) fn summary(summary: &Summary) -> String {
         );
     }
     parts.extend(checkpoints(summary).map(|text| lines([text])));
+    parts.extend(Some(super::advice::findings_text(&summary.findings)).filter(|text| !text.is_empty()));
     parts.join("\n")
 }

@@ -51,10 +51,6 @@ impl<'a> Section<'a> {
         Ok(section)
     }
 
-    pub fn place(&self) -> &'a Place {
-        &self.node.place
-    }
-
     pub fn entries(&self) -> &'a [(String, Node)] {
         if let Data::Table(entries) = &self.node.data { entries } else { &[] }
     }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::{Feed, Record, Schema};
 use crate::{
     Result,
-    model::{Change, Column, Event, Fields, Value},
+    model::{Change, Column, Event, Fields},
     settings::Section,
     state::Key,
     units::{Rate, named},
@@ -42,6 +42,7 @@ impl Changelog {
         };
         let change = columns("change")?.pop();
         let primary_key = if kind == Some(ChangelogKind::Upsert) { columns("primary_key")? } else { Vec::new() };
+        schema.metadata.extend(change.map(|change| schema.slots[change.0].origin));
         match kind {
             Some(ChangelogKind::Upsert) if primary_key.is_empty() => Err(section.missing("primary_key", "\"id\"")),
             Some(ChangelogKind::Retract) if change.is_none() => Err(section.missing("change", "\"op\"")),
@@ -65,8 +66,6 @@ impl Changelog {
             "-D" | "D" | "DELETE" => Change::Delete,
             other => return Err(other.to_owned()),
         };
-        // A retraction must equal the row that it takes back.
-        event.fields[column.0] = Value::Null;
         Ok(())
     }
 

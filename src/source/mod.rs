@@ -63,6 +63,8 @@ pub(crate) struct Source {
     pub is_preloaded: bool,
     /// How far the watermark trails the greatest event time.
     pub out_of_orderness: Span,
+    /// How long the real source keeps its events.
+    pub retention: Option<Span>,
 }
 
 /// A source that has been read, and can be played any number of times.
@@ -122,6 +124,7 @@ impl Source {
             filter: Filter::read(section, &mut schema)?,
             changelog: Changelog::read(changelog, section, &mut schema)?,
             is_preloaded,
+            retention: section.get("retention")?,
             out_of_orderness: section.get("out_of_orderness")?.unwrap_or_default(),
         };
         schema.has_retractions = changelog.is_some();
@@ -142,6 +145,10 @@ impl Source {
             Origin::Generator(generator) => Some(generator.flow()),
             Origin::File(_) => None,
         }
+    }
+
+    pub fn lacks_arrival(&self) -> bool {
+        matches!(&self.origin, Origin::File(file) if !file.has_arrival())
     }
 
     pub fn paths(&self) -> Vec<&Path> {

@@ -23,6 +23,8 @@ pub(crate) struct Schema {
     /// JSON records need not all have the same fields, so a path may be new.
     pub takes_paths: bool,
     pub has_retractions: bool,
+    /// Columns about a change and not of its row. A retraction's differ from those of the row that it takes back.
+    pub metadata: Vec<usize>,
     /// The column that would plainly be a key.
     pub likely_key: Option<usize>,
 }
@@ -87,7 +89,8 @@ impl Schema {
     }
 
     pub fn all(&mut self) -> Vec<Column> {
-        (0..self.columns.len()).map(|origin| self.slot_of(origin)).collect()
+        let of_row: Vec<usize> = (0..self.columns.len()).filter(|origin| !self.metadata.contains(origin)).collect();
+        of_row.into_iter().map(|origin| self.slot_of(origin)).collect()
     }
 
     pub fn name(&self, column: Column) -> &str {

@@ -16,8 +16,4 @@ impl Skips {
         let first = if found.is_empty() { place } else { format!("{place} (\"{found}\")") };
         self.0.push(Skip { reason: reason.into(), rows: 1, first });
     }
-
-    pub fn rows(&self) -> u64 {
-        self.0.iter().map(|skip| skip.rows).sum()
-    }
 }

@@ -52,6 +52,12 @@ impl StateSpec {
             value_bytes: 0,
         }
     }
+
+    /// A cell for people to read.
+    pub fn display(&self, map_key: &[u8], payload: &[u8]) -> String {
+        let value = if payload.is_empty() { "(ghost)".into() } else { self.values.display(payload) };
+        self.map_keys.map_or(value.clone(), |keys| format!("{}={value}", keys.display(map_key)))
+    }
 }
 
 pub(super) mod sealed {

@@ -76,6 +76,14 @@ impl Key {
         &self.bytes
     }
 
+    /// A number that is spread evenly over keys, and has nothing to do with their key groups.
+    #[inline]
+    pub fn lot(&self) -> u64 {
+        let mixed = (self.hash as u64 ^ 0x9e37_79b9_7f4a_7c15).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+        let mixed = (mixed ^ (mixed >> 32)).wrapping_mul(0x94d0_49bb_1331_11eb);
+        mixed ^ (mixed >> 32)
+    }
+
     /// The fields of a key that was built by [`Self::push_text`].
     pub fn texts(&self) -> impl Iterator<Item = CompactString> {
         let mut rest = self.bytes.as_slice();

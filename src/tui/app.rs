@@ -2,42 +2,35 @@
 
 use std::sync::Arc;
 
-use crossterm::event::{KeyCode, KeyEvent};
+use crossterm::event::{Event, KeyCode, KeyEvent};
 use ratatui::{
     buffer::Buffer,
     layout::{Constraint, Layout, Rect},
 };
+use tui_input::{Input, backend::crossterm::EventHandler};
 
 use super::{
-    Theme, chrome,
+    Theme,
+    answers::Answers,
+    chrome,
     editor::{Editor, Page, Verdict},
     help,
     keys::{self, Intent},
     prompt::Prompt,
-    views::View,
+    views::{Opening, View, life},
     widgets::TimeWindow,
 };
 use crate::{
-    model::{Action, Answer, Command, Files, Frame, Notice, Pace, Preview, Query, Status, Timeline},
+    model::{Action, Command, Frame, Notice, Pace, Query},
     units::Span,
 };
 
-/// While the run plays, a view asks its question again after so many frames.
-const FRAMES_PER_QUERY: u32 = 5;
 const PAGE_ROWS: usize = 10;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Leaving {
     Quit,
     Back,
-}
-
-/// The engine's latest answer of each kind.
-#[derive(Default)]
-pub(super) struct Answers {
-    pub preview: Option<Preview>,
-    pub timeline: Option<Timeline>,
-    pub files: Option<Files>,
 }
 
 pub(super) struct App {
@@ -47,8 +40,12 @@ pub(super) struct App {
     pub view: View,
     /// The selected state, which all views share.
     pub state: usize,
-    /// The selected row of each view.
-    rows: [usize; View::ALL.len()],
+    /// The selected row of each view, and last that of a key's life.
+    rows: [usize; View::ALL.len() + 1],
+    /// The key whose life is shown in place of the view.
+    pub opened_key: Option<String>,
+    pub filter: Input,
+    pub is_filtering: bool,
     /// Whether the selected row is opened.
     pub is_open: bool,
     pub window: TimeWindow,
@@ -64,8 +61,6 @@ pub(super) struct App {
     /// The last pace before flat out, to come back to.
     pace: Option<Span>,
     commands: Vec<Command>,
-    asked: Vec<Query>,
-    frames_since_asked: u32,
 }
 
 impl App {
@@ -77,6 +72,9 @@ impl App {
             view: View::States,
             state: 0,
             rows: Default::default(),
+            opened_key: None,
+            filter: Input::default(),
+            is_filtering: false,
             is_open: false,
             window: TimeWindow::default(),
             measure: 0,
@@ -88,8 +86,6 @@ impl App {
             has_gallery,
             pace: None,
             commands: Vec::new(),
-            asked: Vec::new(),
-            frames_since_asked: 0,
         }
     }
 
@@ -103,27 +99,16 @@ impl App {
         if frame.tuning.states.len() != self.frame.tuning.states.len() {
             (self.editor, self.prompt, self.state) = (None, None, 0);
         }
-        self.frames_since_asked += if frame.status == Status::Playing { 1 } else { FRAMES_PER_QUERY };
+        self.answers.follow(&self.frame, &frame);
         self.frame = frame;
-    }
-
-    pub fn on_answer(&mut self, answer: Answer) {
-        match answer {
-            Answer::Preview(preview) => self.answers.preview = Some(preview),
-            Answer::Timeline(timeline) => self.answers.timeline = Some(timeline),
-            Answer::Files(files) => self.answers.files = Some(files),
-        }
     }
 
     /// What the keys have asked for, and the questions whose answers are out of date.
     pub fn take_commands(&mut self) -> Vec<Command> {
         let draft = self.editor.as_ref().map(|editor| Query::Preview(Box::new(editor.draft(&self.frame.tuning))));
-        let queries: Vec<Query> = self.view.query(self).into_iter().chain(draft).filter(|_| self.has_run()).collect();
-        if self.frames_since_asked >= FRAMES_PER_QUERY {
-            (self.asked, self.frames_since_asked) = (Vec::new(), 0);
-        }
-        self.commands.extend(queries.iter().filter(|query| !self.asked.contains(query)).cloned().map(Command::Ask));
-        self.asked = queries;
+        let shown = self.opened_key.clone().map(Query::Life).or_else(|| self.view.query(self));
+        let wanted: Vec<Query> = shown.into_iter().chain(draft).filter(|_| self.has_run()).collect();
+        self.commands.extend(self.answers.outdated(wanted).into_iter().map(Command::Ask));
         std::mem::take(&mut self.commands)
     }
 
@@ -133,7 +118,17 @@ impl App {
 
     /// The view's selected row, if it has any.
     pub fn row(&self) -> Option<usize> {
-        Some(self.rows[self.view as usize].min(self.view.rows(self)?.checked_sub(1)?))
+        let (list, rows) = self.list();
+        Some(self.rows[list].min(rows?.checked_sub(1)?))
+    }
+
+    /// Which list is shown, and its length, unless it is that of the states.
+    fn list(&self) -> (usize, Option<usize>) {
+        if self.opened_key.is_some() {
+            (View::ALL.len(), Some(life::entries(self).len()))
+        } else {
+            (self.view as usize, self.view.rows(self))
+        }
     }
 
     pub fn on_key(&mut self, key: KeyEvent) {
@@ -148,12 +143,14 @@ impl App {
             let verdict = prompt.on_key(key, &self.frame);
             self.prompt.take_if(|_| verdict != Verdict::Editing);
             self.commands.extend(verdict.into_command());
+        } else if self.is_filtering {
+            self.type_filter(key);
         } else if std::mem::take(&mut self.shows_help)
             && matches!(keys::intent(key), None | Some(Intent::Help | Intent::Back | Intent::Open))
             && self.view_of(key).is_none()
         {
         } else if let Some(view) = self.view_of(key) {
-            (self.view, self.is_open, self.measure) = (view, false, 0);
+            (self.view, self.is_open, self.opened_key, self.measure) = (view, false, None, 0);
         } else if let Some(intent) = keys::intent(key) {
             self.follow(intent);
         }
@@ -168,6 +165,8 @@ impl App {
         match intent {
             Intent::Quit => self.leaving = Some(Leaving::Quit),
             Intent::Help => self.shows_help = true,
+            Intent::Back if self.opened_key.is_some() => self.opened_key = None,
+            Intent::Back if self.view == View::Keys && !self.filter.value().is_empty() => self.filter.reset(),
             Intent::Back if self.is_open => self.is_open = false,
             Intent::Back if self.window.cursor.is_some() => self.window.cursor = None,
             Intent::Back => self.leaving = self.has_gallery.then_some(Leaving::Back),
@@ -209,7 +208,13 @@ impl App {
             Intent::PreviousState => {
                 self.state = self.state.checked_sub(1).unwrap_or(self.frame.summary.states.len() - 1)
             }
-            Intent::Open => self.is_open = !self.is_open && self.row().is_some(),
+            Intent::Open => self.open(),
+            Intent::Filter => (self.view, self.opened_key, self.is_filtering) = (View::Keys, None, true),
+            Intent::Silence => {
+                let selected =
+                    self.row().filter(|_| self.view == View::Findings).map(|row| self.frame.summary.findings[row].name);
+                self.commands.extend(selected.map(Command::Silence));
+            }
             Intent::CursorLeft => self.window.move_cursor(&self.frame, -1),
             Intent::CursorRight => self.window.move_cursor(&self.frame, 1),
             Intent::ZoomIn => self.window.zoom_by(1),
@@ -219,15 +224,43 @@ impl App {
         }
     }
 
+    fn open(&mut self) {
+        match self.opened_key.is_none().then(|| self.view.opening(self)).flatten() {
+            Some(Opening::Detail) => self.is_open = !self.is_open,
+            Some(Opening::Key(key)) => {
+                self.answers.forget_life();
+                (self.opened_key, self.rows[View::ALL.len()]) = (Some(key), usize::MAX);
+            }
+            Some(Opening::Apply(tuning)) => self.commands.push(Command::Act(Action::Retune(tuning))),
+            None => {}
+        }
+    }
+
+    fn type_filter(&mut self, key: KeyEvent) {
+        self.is_filtering = !matches!(key.code, KeyCode::Esc | KeyCode::Enter | KeyCode::Down);
+        if key.code == KeyCode::Esc {
+            self.filter.reset();
+        }
+        self.filter.handle_event(&Event::Key(key));
+        self.rows[View::Keys as usize] = 0;
+    }
+
+    fn draw_view(&self, area: Rect, buffer: &mut Buffer) {
+        match &self.opened_key {
+            Some(key) => life::draw(self, key, area, buffer),
+            None => self.view.draw(self, area, buffer),
+        }
+    }
+
     fn complain(&mut self, text: &str) {
         self.notice = Some(Notice { number: 0, text: text.into(), is_error: true });
     }
 
     /// A view without rows of its own moves through the states.
     fn move_by(&mut self, rows: isize) {
-        match self.view.rows(self) {
-            Some(_) => self.rows[self.view as usize] = self.row().unwrap_or(0).saturating_add_signed(rows),
-            None => self.state = self.state.saturating_add_signed(rows).min(self.frame.summary.states.len() - 1),
+        match self.list() {
+            (list, Some(_)) => self.rows[list] = self.row().unwrap_or(0).saturating_add_signed(rows),
+            (_, None) => self.state = self.state.saturating_add_signed(rows).min(self.frame.summary.states.len() - 1),
         }
     }
 
@@ -257,10 +290,10 @@ impl App {
             let [view, panel] =
                 Layout::horizontal([Constraint::Fill(1), Constraint::Length(if area.width < 120 { 38 } else { 50 })])
                     .areas(body);
-            self.view.draw(self, view, buffer);
+            self.draw_view(view, buffer);
             editor.draw(self, panel, buffer);
         } else {
-            self.view.draw(self, body, buffer);
+            self.draw_view(body, buffer);
         }
         if let Some(prompt) = &self.prompt {
             prompt.draw(self, body, buffer);

@@ -11,7 +11,7 @@ use ratatui::{
 use super::{
     App, Theme,
     keys::{self, Intent},
-    views::View,
+    views::{Opening, View},
     widgets::{clip, wrap},
 };
 use crate::{
@@ -23,7 +23,7 @@ const LEAST_SIZE: (u16, u16) = (80, 24);
 const MOST_MESSAGE_LINES: usize = 4;
 
 const ASCII: [(&str, char); 16] = [
-    ("█▇▆▅", '#'),
+    ("█▇▆▅▉▊▋▌▍▎▏", '#'),
     ("▄▃▂▁", '_'),
     ("░", ':'),
     ("▒", '%'),
@@ -181,6 +181,9 @@ fn footer(app: &App, width: usize) -> Line<'static> {
             &[("Enter", "apply"), ("Ctrl-R", "replay"), ("Esc", "cancel")],
         );
     }
+    if app.is_filtering {
+        return hints(&app.theme, width, Vec::new(), &[("Enter", "keep the filter"), ("Esc", "clear it")]);
+    }
     if app.prompt.is_some() {
         return hints(
             &app.theme,
@@ -199,7 +202,13 @@ fn footer(app: &App, width: usize) -> Line<'static> {
         Intent::Replay if is_over => Some("replay"),
         Intent::Undo if !frame.can_undo => None,
         Intent::NextState if frame.summary.states.len() == 1 => None,
-        Intent::Open if app.row().is_none() => None,
+        Intent::Back => (app.opened_key.is_some() || app.is_open).then_some("back"),
+        Intent::Open | Intent::Measure | Intent::Filter if app.opened_key.is_some() => None,
+        Intent::Open => {
+            app.view.opening(app).map(|opening| if matches!(opening, Opening::Apply(_)) { "apply" } else { "open" })
+        }
+        Intent::Measure if app.view == View::Keys => Some("order"),
+        Intent::Measure if app.view == View::Tune => Some("budget"),
         _ => binding.footer_word(app.view),
     };
     let optional = keys::bindings().filter_map(|binding| Some((binding.label(false), word(binding)?))).collect();

@@ -8,11 +8,12 @@ use ratatui::{
 use super::{
     Theme,
     keys::{BINDINGS, Binding},
+    views::View,
     widgets::popup,
 };
 
 pub(super) fn draw(theme: &Theme, area: Rect, buffer: &mut Buffer) {
-    let inner = popup(theme, "Keys · a model beside your job: it never changes the job itself", area, (76, 21), buffer);
+    let inner = popup(theme, "Keys · a model beside your job: it never changes the job itself", area, (80, 22), buffer);
     let key_line = |keys: String, help: &'static str| {
         Line::from(vec![Span::styled(format!("{keys:>7}  "), theme.key), Span::raw(help)])
     };
@@ -23,7 +24,10 @@ pub(super) fn draw(theme: &Theme, area: Rect, buffer: &mut Buffer) {
     let [left, right] = Layout::horizontal([Constraint::Fill(1); 2]).areas(inner);
     let (last, others) = (&BINDINGS[BINDINGS.len() - 1], &BINDINGS[..BINDINGS.len() - 1]);
     let mut looking = group(last);
-    looking.insert(1, key_line(format!("1-{}", super::views::View::ALL.len()), "choose a view"));
-    Paragraph::new(others.iter().flat_map(group).collect::<Vec<_>>()).render(left, buffer);
+    looking[0].push_span(Span::styled(format!("  1-{} choose a view", View::ALL.len()), theme.dim));
+    let mut doing: Vec<Line> = others.iter().flat_map(group).collect();
+    // The first heading gives way where there is no room for all.
+    doing.drain(..doing.len().saturating_sub(left.height.into()).min(1));
+    Paragraph::new(doing).render(left, buffer);
     Paragraph::new(looking).render(right, buffer);
 }

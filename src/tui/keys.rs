@@ -36,6 +36,8 @@ pub(super) enum Intent {
     ZoomOut,
     ZoomReset,
     Measure,
+    Filter,
+    Silence,
     Help,
     Quit,
 }
@@ -80,7 +82,7 @@ impl Binding {
 
 use Intent::*;
 use KeyCode::Char;
-use View::{Checkpoints, Expiry, Results, States, Storage};
+use View::{Checkpoints, Expiry, Findings, Keys, Results, States, Storage, Tune};
 
 /// By group, in the order of the help. The footer takes the first that fit.
 pub(super) const BINDINGS: [(&str, &[Binding]); 4] = [
@@ -100,10 +102,11 @@ pub(super) const BINDINGS: [(&str, &[Binding]); 4] = [
         &[
             bind(Edit, &[Char('e')], "edit the state's TTL").shown("edit", &[]),
             bind(EditBackend, &[Char('b')], "edit the backend").shown("backend", &[Checkpoints]),
-            bind(Undo, &[Char('u')], "undo the last edit").shown("undo", &[States, Expiry, Results]),
+            bind(Undo, &[Char('u')], "undo the last edit").shown("undo", &[States, Expiry, Results, Tune, Findings]),
             bind(Save, &[Char('w')], "save to the job file").shown("save", &[States, Expiry, Results]),
             bind(SetRate, &[Char('g')], "a generator's rate, keys"),
             bind(TypeEvent, &[Char('i')], "type in an event"),
+            bind(Silence, &[Char('s')], "silence a finding").shown("silence", &[Findings]),
         ],
     ),
     (
@@ -122,16 +125,19 @@ pub(super) const BINDINGS: [(&str, &[Binding]); 4] = [
             bind(Down, &[KeyCode::Down, Char('j')], "move down"),
             bind(PageUp, &[KeyCode::PageUp], "a page up"),
             bind(PageDown, &[KeyCode::PageDown], "a page down"),
-            bind(NextState, &[KeyCode::Tab], "next state").shown("next state", &[States, Expiry, Storage, Results]),
+            bind(NextState, &[KeyCode::Tab], "next state")
+                .shown("next state", &[States, Expiry, Storage, Results, Keys, Tune]),
             bind(PreviousState, &[KeyCode::BackTab], "previous state"),
-            bind(Open, &[KeyCode::Enter], "open the selected row").shown("open", &[Storage, Results]),
-            bind(Back, &[KeyCode::Esc], "close, or go back"),
+            bind(Open, &[KeyCode::Enter], "open or apply the row").shown("open", &[]),
+            bind(Back, &[KeyCode::Esc], "close, or go back").shown("back", &[]),
             bind(CursorLeft, &[KeyCode::Left, Char('h')], "chart cursor back"),
             bind(CursorRight, &[KeyCode::Right, Char('l')], "chart cursor on"),
             bind(ZoomIn, &[Char('+')], "zoom in").shown("zoom", &[States, Checkpoints, Results]),
             bind(ZoomOut, &[Char('-')], "zoom out"),
             bind(ZoomReset, &[Char('=')], "show the whole run"),
-            bind(Measure, &[Char('m')], "chart another measure").shown("measure", &[States, Results]),
+            bind(Measure, &[Char('m')], "other measure, order, budget")
+                .shown("measure", &[States, Results, Keys, Tune]),
+            bind(Filter, &[Char('/')], "filter the keys").shown("filter", &[Keys]),
             bind(Help, &[Char('?')], "this help"),
             bind(Quit, &[Char('q')], "quit (also Ctrl-C)"),
         ],

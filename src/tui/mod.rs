@@ -1,5 +1,6 @@
 //! The workbench: it draws frames and sends commands, and knows nothing else of the engine.
 
+mod answers;
 mod app;
 mod chrome;
 mod editor;
@@ -71,7 +72,7 @@ async fn attend(screen: &mut Screen, lab: &mut Lab, mut app: App) -> Result<Opti
                     return Err(failure.unwrap_or_else(|| Error::new("the engine stopped unexpectedly")));
                 }
             }
-            Some(answer) = lab.answers.recv() => app.on_answer(answer),
+            Some(answer) = lab.answers.recv() => app.answers.take(answer),
         }
         match app.leaving {
             Some(app::Leaving::Quit) => return failure.map_or(Ok(Some(ExitCode::SUCCESS)), Err),

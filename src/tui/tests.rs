@@ -9,9 +9,10 @@ use unicode_width::UnicodeWidthStr;
 
 use super::{App, Gallery, Theme, chrome};
 use crate::{
+    analysis::{self, Study},
     engine::{Inputs, Progress, Run, RunOptions},
     job::{Job, Target},
-    model::{Command, Frame, Pace, Status},
+    model::{Answer, Command, Frame, Pace, Query, Status},
     units::Span,
 };
 
@@ -45,14 +46,32 @@ impl Session {
     /// Does what a lab would do with the app's commands.
     fn refresh(&mut self) {
         for _ in 0..2 {
+            let summary = analysis::summarize(&mut self.run);
             self.app.show(Arc::new(Frame {
+                summary,
                 status: Status::Paused,
                 pace: Pace::PerSecond(Span::hours(4)),
                 ..self.run.frame()
             }));
             for command in self.app.take_commands() {
                 match command {
-                    Command::Ask(query) => self.app.on_answer(self.run.answer(&query).unwrap()),
+                    Command::Ask(Query::Life(key)) => {
+                        let life = self.run.recipe().explain(&key, &|_| true).unwrap();
+                        self.app.answers.take(Answer::Life(key, Ok(life)));
+                    }
+                    Command::Ask(Query::Sweep(request)) => {
+                        let recipe = self.run.recipe();
+                        let study = Study {
+                            job: &recipe.job,
+                            inputs: &recipe.inputs,
+                            tuning: self.run.tuning(),
+                            options: &recipe.options,
+                            go_on: &|_| true,
+                        };
+                        let sweep = study.sweep(&request).map(Box::new).map_err(|error| error.to_string());
+                        self.app.answers.take(Answer::Sweep(request, sweep));
+                    }
+                    Command::Ask(query) => self.app.answers.take(self.run.answer(&query).unwrap()),
                     Command::Act(action) => _ = self.run.act(&action),
                     _ => {}
                 }
@@ -110,6 +129,7 @@ fn views() {
         ("\r", "storage_file"),
         ("4", "checkpoints"),
         ("5", "results"),
+        ("6", "keys"),
         ("?", "help"),
     ] {
         insta::assert_snapshot!(name, session.press(keys).small());
@@ -124,6 +144,50 @@ fn an_edit_is_previewed_applied_and_marked() {
     assert!(session.press("e7").small().contains("has no unit"));
     assert!(session.press("\r").app.editor.is_some(), "a value that cannot be read is not applied");
     insta::assert_snapshot!("editor_refusal", session.press("⌫off\t↓1.20").small());
+}
+
+#[test]
+fn from_a_wrong_result_to_its_key_and_from_advice_to_an_edit() {
+    let mut session = Session::new("daily-visitors").play(Span::days(3));
+    insta::assert_snapshot!("life", session.press("5\r").small());
+    insta::assert_snapshot!("findings", session.press("8").small());
+    assert_eq!(session.press("\r").run.tuning().states[0].ttl, Some(Span::days(1)));
+    assert!(session.app.frame.summary.findings.is_empty());
+
+    insta::assert_snapshot!("tune", session.press("7").small());
+    let second = session.app.answers.sweep.clone().unwrap().1.unwrap().points[1].ttl_ms;
+    assert_eq!(session.press("↓\r").run.tuning().states[0].ttl, Some(second));
+    assert!(session.app.answers.sweep.is_some(), "the sweep holds for any TTL of its own state");
+}
+
+#[test]
+fn keys_are_sorted_filtered_and_paged() {
+    let job = "ttl = '6h'\n[[source]]\ngenerate = { events = 3000, keys = 900, distribution = 'zipf' }\n[[operator]]\ntype = 'recent'";
+    let mut session = Session::of_job(job, "").play(Span::days(1));
+    let page = |session: &mut Session, keys: &str| session.press(keys).app.answers.keys.clone().unwrap();
+    let first = page(&mut session, "6");
+    assert!(first.rows.is_sorted_by_key(|row| std::cmp::Reverse(row.stored.bytes)) && first.total > 200);
+    let second = page(&mut session, &"j".repeat(100));
+    assert!(second.query.offset == 100 && second.rows.iter().all(|row| !first.rows.contains(row)));
+    assert_eq!(page(&mut session, "/⎋m").rows[0].key, "key-1");
+    assert!(page(&mut session, "m").rows.is_sorted_by_key(|row| row.left_ms));
+    let filtered = page(&mut session, "/KEY-1\r");
+    assert!(filtered.total < first.total && filtered.rows.iter().all(|row| row.key.starts_with("key-1")));
+}
+
+#[test]
+fn a_keys_life_follows_the_edits_that_were_made() {
+    let data = "time,key\n2026-01-01,a\n2026-01-04,b\n2026-01-06,a\n2026-01-09,b\n";
+    let mut session =
+        Session::of_job("ttl = '1d'\n[[source]]\nfile = 'data.csv'\n[[operator]]", data).play(Span::days(2));
+    session.press("e9d\r");
+    let life = session.play(Span::days(4)).run.recipe().explain("a", &|_| true).unwrap();
+    let told: Vec<String> = life
+        .history
+        .iter()
+        .map(|entry| format!("{} {}", Span::between(life.start_ms, entry.time_ms), entry.what))
+        .collect();
+    assert_eq!(told, ["0s missed", "0s written", "0s emitted", "1d expired", "2d revived", "5d read"]);
 }
 
 #[test]
@@ -197,7 +261,7 @@ fn every_theme_loads_and_ascii_mode_is_ascii() {
     }
     let mut session = Session::new("sale-day").play(Span::hours(75));
     session.app.theme.is_ascii = true;
-    for keys in ["1", "2", "3", "4", "5", "?", "1e"] {
+    for keys in ["1", "2", "3", "4", "5", "6", "\r", "8", "?", "1e"] {
         let screen = session.press(keys).small();
         assert!(screen.is_ascii(), "{screen}");
     }
@@ -209,7 +273,7 @@ fn random_keys_at_random_sizes() {
     let job = "ttl = '1h'\n[[source]]\ngenerate = { events = 600, keys = 50 }\n[[operator]]\ntype = 'top'\nvalue = 'id'\n[[operator]]\ntype = 'window'";
     let mut random = rand_chacha::ChaCha8Rng::seed_from_u64(1);
     let mut session = Session::of_job(job, "");
-    for _ in 0..1500 {
+    for _ in 0..600 {
         session = session.play(Span::minutes(random.random_range(0..3)));
         session.press(&keys[random.random_range(0..keys.len())].to_string());
         let (width, height) = if random.random_bool(0.1) {

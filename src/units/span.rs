@@ -62,6 +62,23 @@ impl Span {
         Self(self.0 - self.0 % step)
     }
 
+    /// The durations that people would call round, from 1ms up.
+    pub fn round_ones() -> impl Iterator<Item = Self> {
+        let ladder = [
+            (1, &[1, 2, 5, 10, 20, 50, 100, 200, 500][..]),
+            (1_000, &[1, 2, 5, 10, 15, 30]),
+            (60_000, &[1, 2, 5, 10, 15, 30]),
+            (3_600_000, &[1, 2, 3, 6, 12]),
+            (86_400_000, &[1, 2, 3, 5, 7, 14, 30, 60, 90, 180, 365, 730, 1_825, 3_650, 36_500]),
+        ];
+        ladder.into_iter().flat_map(|(unit, counts)| counts.iter().map(move |count| Self(unit * count)))
+    }
+
+    /// The least round duration that is no shorter.
+    pub fn round_up(self) -> Self {
+        Self::round_ones().find(|round| *round >= self).unwrap_or(self)
+    }
+
     fn parse_units(text: &str) -> Option<f64> {
         let mut rest = text;
         let mut total = 0.0;

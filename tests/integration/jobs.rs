@@ -11,17 +11,20 @@ fn dedup(settings: &str) -> Folder {
 }
 
 #[test]
-fn every_sample_job_is_listed_and_runs() {
-    let (folder, mut kinds) = (Folder::new(), std::collections::BTreeSet::new());
+fn every_sample_job_is_listed_and_meets_its_expectations() {
+    let folder = Folder::new();
     let listed = folder.run("samples").stdout;
     for file in std::fs::read_dir(project("sample-jobs")).unwrap() {
         let name = file.unwrap().path().file_stem().unwrap().to_str().unwrap().to_owned();
         assert!(listed.contains(&format!("\n{name} ")), "{name}");
-        let summary = folder.json(&format!("run {name}"));
-        assert!(number(&summary["events"]) > 10_000 && summary["warnings"] == json!([]), "{name}");
-        kinds.extend(summary["states"].as_array().unwrap().iter().map(|state| state["kind"].to_string()));
+        let outcome = folder.run(&format!("check {name}"));
+        assert!(
+            outcome.status == 0 && outcome.stdout.contains("passed") && outcome.stderr.is_empty(),
+            "{}{}",
+            outcome.stdout,
+            outcome.stderr
+        );
     }
-    assert_eq!(kinds.len(), 5);
 }
 
 #[test]

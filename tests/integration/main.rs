@@ -3,12 +3,16 @@
 
 mod bad_input;
 mod changes;
+mod checks;
 mod files;
+mod findings;
 mod flink;
 mod jobs;
 mod operators;
 mod real_data;
+mod reports;
 mod savepoints;
 mod support;
+mod sweeps;
 mod terminal;
 mod workbench;

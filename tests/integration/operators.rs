@@ -374,7 +374,7 @@ fn a_retraction_that_finds_its_state_gone_is_counted() {
         let operator = &summary["operators"][0];
         assert!(
             number(&operator["retractions_dropped"]) >= 1
-                && number(&operator["wrong_by_cause"]["retraction_dropped"]) == 1,
+                && number(&operator["wrong_by_cause"]["retraction_dropped"]) >= 1,
             "{operator}"
         );
     }

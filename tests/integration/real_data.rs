@@ -2,18 +2,19 @@
 
 use serde_json::json;
 
-use crate::support::with_real_data;
+use crate::support::{column, number, with_real_data};
 
 const RETAIL: &str = "data/retail-orders-1y.csv --key customer_id --time time";
+/// At 1d, 7d, 30d, 90d and 400d.
+const RETAIL_EMITTED: [(&str, [u64; 5]); 2] = [
+    ("OnCreateAndWrite", [19_021, 16_415, 11_891, 8_061, 4_372]),
+    ("OnReadAndWrite", [18_972, 15_843, 10_239, 6_130, 4_372]),
+];
 
 #[test]
 fn retail_emits_what_flink_did() {
     let Some(folder) = with_real_data() else { return };
-    let table = [
-        ("OnCreateAndWrite", [19_021, 16_415, 11_891, 8_061, 4_372]),
-        ("OnReadAndWrite", [18_972, 15_843, 10_239, 6_130, 4_372]),
-    ];
-    for (update, row) in table {
+    for (update, row) in RETAIL_EMITTED {
         for (ttl, emitted) in ["1d", "7d", "30d", "90d", "400d"].into_iter().zip(row) {
             for backend in ["heap", "rocksdb"] {
                 let summary = folder.json(&format!("run {RETAIL} --ttl {ttl} --update {update} --backend {backend}"));
@@ -70,4 +71,32 @@ fn quakes_newest_first_give_what_a_sorted_copy_gives() {
     };
     assert_eq!(run("data/"), run(""));
     assert_eq!(run("")["events"], 1_707);
+}
+
+#[test]
+fn a_retail_sweep_gives_flinks_table() {
+    let Some(folder) = with_real_data() else { return };
+    for (update, row) in RETAIL_EMITTED {
+        let sweep = folder.json(&format!("sweep {RETAIL} --ttls 1d,7d,30d,90d,400d --update {update}"));
+        assert_eq!(column(&sweep["points"], "emitted"), row);
+    }
+}
+
+#[test]
+fn retail_needs_131_days_and_no_shorter_capture_settles() {
+    let Some(folder) = with_real_data() else { return };
+    let advise = |target: &str| folder.json(&format!("sweep {target} --update OnReadAndWrite --max-wrong 5%"));
+    let ttl = number(&advise(RETAIL)["recommended_ttl_ms"]);
+    assert!((11_324_760_001..=11_324_760_001 * 101 / 100).contains(&ttl), "{ttl}");
+
+    let text = folder.read("data/retail-orders-1y.csv");
+    let (header, rows) = text.split_once('\n').unwrap();
+    let time = header.split(',').position(|name| name == "time").unwrap();
+    // The year starts on 2010-12-01.
+    for end in ["2010-12-08", "2010-12-31", "2011-05-30"] {
+        let rows: Vec<&str> = rows.lines().filter(|row| row.split(',').nth(time).unwrap() < end).collect();
+        folder.write("start.csv", format!("{header}\n{}", rows.join("\n")));
+        let sweep = advise("start.csv --key customer_id");
+        assert!(sweep["settled"] == false && number(&sweep["recommended_ttl_ms"]) < ttl, "{}", sweep["headline"]);
+    }
 }

@@ -110,7 +110,7 @@ pub fn project(path: &str) -> PathBuf {
 
 /// Says so past the test harness, which hides what a passing test prints.
 pub fn skip(why: &str) {
-    writeln!(std::io::stderr(), "skipped {}: {why}", std::thread::current().name().unwrap_or("a test")).unwrap();
+    _ = writeln!(std::io::stderr(), "skipped {}: {why}", std::thread::current().name().unwrap_or("a test"));
 }
 
 /// A folder in which `data/` is the public data sets, which are not part of the project.

@@ -11,7 +11,7 @@ use host::{Call, Host};
 use rhai::{AST, CallFnOptions, Dynamic, Engine, EvalAltResult, Scope};
 
 use super::{Column, Context, Event, Input, Operator, Setup, Timer, Value};
-use crate::{Error, Result, limits, model::Cause, settings::Place, source::cannot_open};
+use crate::{Error, Result, limits, settings::Place, source::cannot_open};
 
 struct Script {
     engine: Engine,
@@ -56,7 +56,6 @@ pub(super) fn build(setup: &mut Setup) -> Result<Box<dyn Operator>> {
     let inputs = inputs.into_iter().map(describe).collect();
     let result_columns = setup.section.names("columns")?;
     setup.result_columns(if result_columns.is_empty() { vec!["value".to_owned()] } else { result_columns.clone() });
-    setup.declared.cause = Some(Cause::ValueForgotten);
 
     let (text, place) = source(setup)?;
     let engine = api::engine(Arc::new(Handle::declare_all(setup)?));

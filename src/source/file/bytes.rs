@@ -118,7 +118,7 @@ impl Part {
             .utf8_passthru(true)
             .strip_bom(true)
             .build(bytes);
-        Ok(Text { text: Box::new(text), row: Rc::default() })
+        Ok(Text { text: Box::new(text), row: Rc::default(), has_ended: false })
     }
 }
 
@@ -139,6 +139,7 @@ pub(super) struct Text {
     text: Box<dyn Read>,
     /// Bytes since the last row. The reader of rows sets it back to 0.
     pub row: Rc<Cell<u64>>,
+    pub has_ended: bool,
 }
 
 impl Read for Text {
@@ -151,6 +152,7 @@ impl Read for Text {
         }
         let read = self.text.read(buffer)?;
         self.row.set(self.row.get() + read as u64);
+        self.has_ended = read == 0;
         Ok(read)
     }
 }

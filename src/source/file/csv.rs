@@ -168,8 +168,9 @@ impl Rows for CsvRows {
         if record.len() > width && record.iter().skip(width).any(|field| !field.trim_ascii().is_empty()) {
             return Ok(Next::Broken("more fields than the header has"));
         }
-        let last = record.iter().next_back().unwrap_or_default();
-        if last.ends_with(b"\n") && last.contains(&self.layout.separator) && self.reader.is_done() {
+        let is_rows =
+            |field: &[u8]| field.split(|byte| *byte == b'\n').skip(1).any(|line| line.contains(&self.layout.separator));
+        if self.reader.get_ref().has_ended && record.iter().next_back().is_some_and(is_rows) {
             return Err(self
                 .error("a quote here is never closed, so it would swallow the rest of the file; close or double it"));
         }

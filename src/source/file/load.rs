@@ -82,7 +82,7 @@ impl FileSource {
             if let Err(found) = changelog.mark(&mut record.event) {
                 return skip("no +I, -U, +U or -D in the change column", &|| found.clone());
             }
-            if !filter.passes(&record.event) && !(changelog.is_upsert() && record.event.change.is_retraction()) {
+            if !(filter.passes(&record.event) || (changelog.is_upsert() && record.event.change.is_retraction())) {
                 filtered += 1;
                 return Ok(true);
             }

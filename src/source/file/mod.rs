@@ -177,6 +177,10 @@ impl FileSource {
         if source.time.is_none() && !is_preloaded {
             source.time = Some(source.guess_time(section, &schema)?);
         }
+        if changelog.is_some() {
+            let envelope = ["ts_ms", "source.ts_ms"].map(|name| schema.find(name).ok().filter(|_| is_debezium));
+            schema.metadata.extend(envelope.into_iter().chain([source.arrival.or(source.time)]).flatten());
+        }
         schema.likely_key = guess::key_column(&schema.columns, source.time);
         Ok((source, schema))
     }
@@ -252,6 +256,10 @@ impl FileSource {
 
     pub fn paths(&self) -> impl Iterator<Item = &std::path::Path> {
         self.parts.iter().filter_map(Part::path)
+    }
+
+    pub fn has_arrival(&self) -> bool {
+        self.arrival.is_some()
     }
 
     pub fn place(&self, line: u64) -> String {

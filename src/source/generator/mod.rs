@@ -82,6 +82,11 @@ fn sometimes(settings: &Section, key: &str) -> Result<Option<Sometimes>> {
     section.finish().map(|()| Some(sometimes))
 }
 
+fn events_per_fresh(returns: Option<Sometimes>, duplicates: Option<Sometimes>) -> f64 {
+    let share = |sometimes: Option<Sometimes>| sometimes.map_or(0.0, |sometimes| sometimes.share.0);
+    (1.0 + share(duplicates)) / (1.0 - share(returns))
+}
+
 fn bursts(settings: &Section) -> Result<Option<Bursts>> {
     let Some(section) = settings.section("bursts")? else { return Ok(None) };
     let bursts = Bursts {
@@ -99,14 +104,18 @@ impl Generator {
     /// `index` is the source's place in the job, so that two generators differ by default.
     pub fn read(settings: &Section, index: usize) -> Result<(Self, Schema)> {
         let events: Option<u64> = settings.get("events")?;
+        let (returns, duplicates) = (sometimes(settings, "returns")?, sometimes(settings, "duplicates")?);
+        let per_fresh = events_per_fresh(returns, duplicates);
         let (rate, span) = match (settings.get::<Rate>("rate")?, settings.get::<Span>("span")?, events) {
             (Some(_), Some(_), Some(_)) => {
                 return Err(settings.error("events", "give two of rate, span and events: the third follows from them"));
             }
-            (Some(rate), None, Some(events)) => (rate, Span::millis((events as f64 / rate.per_ms).ceil() as i64)),
+            (Some(rate), None, Some(events)) => {
+                (rate, Span::millis((events as f64 / per_fresh / rate.per_ms).ceil() as i64))
+            }
             (None, span, Some(events)) => {
                 let span = span.unwrap_or(Span::days(1));
-                (Rate { per_ms: events as f64 / span.ms() as f64 }, span)
+                (Rate { per_ms: events as f64 / per_fresh / span.ms() as f64 }, span)
             }
             (rate, span, None) => (rate.unwrap_or(Rate { per_ms: 0.001 }), span.unwrap_or(Span::days(1))),
         };
@@ -138,8 +147,8 @@ impl Generator {
             distribution: settings.get("distribution")?.unwrap_or(Keys::Uniform),
             zipf_exponent: settings.get("zipf_exponent")?.unwrap_or(1.0),
             prefix: settings.get("prefix")?.unwrap_or_else(|| "key-".into()),
-            returns: sometimes(settings, "returns")?,
-            duplicates: sometimes(settings, "duplicates")?,
+            returns,
+            duplicates,
             late: sometimes(settings, "late")?,
             payload: settings.get("payload")?.unwrap_or_default(),
             fields: fields.iter().map(|(_, node)| FieldValues::read(node)).collect::<Result<_>>()?,
@@ -164,9 +173,7 @@ impl Generator {
     }
 
     pub fn load(self: &Arc<Self>, schema: &Schema, filter: &Filter, changelog: &Changelog) -> Loaded {
-        let share = |sometimes: Option<Sometimes>| sometimes.map_or(0.0, |sometimes| sometimes.share.0);
-        let expected =
-            self.rate.per_ms * self.span.ms() as f64 * (1.0 + share(self.duplicates)) / (1.0 - share(self.returns));
+        let expected = self.rate.per_ms * self.span.ms() as f64 * events_per_fresh(self.returns, self.duplicates);
         let origins = schema.slots.iter().map(|slot| slot.origin).collect();
         Loaded {
             content: Content::Generated(Recipe {

@@ -9,12 +9,12 @@ use std::time::Duration;
 
 pub(crate) use restore::Restore;
 pub(crate) use rocks::{
-    CompactionStyle, Compression, DiskAction, DiskEvent, DiskWork, FileReport, LEVEL_0_FILES, RocksOptions, SlotMemory,
-    Split, Trigger, Wait,
+    CompactionStyle, DiskAction, DiskEvent, DiskWork, FileReport, LEVEL_0_FILES, RocksOptions, SlotMemory, Split,
+    Trigger, Wait,
 };
 use rocks::{Database, Stores};
 use serde::{Deserialize, Serialize};
-pub(crate) use snapshot::{Checkpoint, SavedBackend};
+pub(crate) use snapshot::SavedBackend;
 pub use view::Usage;
 
 use super::{

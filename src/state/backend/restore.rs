@@ -85,7 +85,10 @@ impl Backend {
         self.check_restore(from, &config, ttls)?;
         let form = self.form_of(from, &config);
         if form == SnapshotForm::Files {
-            return self.reopen(config, ttls);
+            self.database.iter_mut().for_each(|database| database.is_restoring = true);
+            let outcome = self.reopen(config, ttls);
+            self.database.iter_mut().for_each(|database| database.is_restoring = false);
+            return outcome;
         }
         let mut heir = Self::open(config, self.layout, self.slot.clone(), self.now)?;
         heir.advance_clocks(self.now, self.watermark);

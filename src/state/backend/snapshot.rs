@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Backend, Trigger};
 use crate::state::{
-    KeyLayout, Result, StateSpec,
+    KeyLayout, Result, Scope, StateSpec,
     store::{SavedState, SnapshotForm},
 };
 
@@ -12,8 +12,10 @@ use crate::state::{
 pub(crate) struct Checkpoint {
     /// Number and size of each SST file. An incremental checkpoint shares those of the last one.
     pub files: Vec<(u64, u64)>,
-    /// What is written anew every time: metadata, and on heap the whole state.
-    pub private_bytes: u64,
+    /// Keyed state on the heap, which is written whole every time.
+    pub heap_bytes: u64,
+    /// What does not grow with the keys: metadata, RocksDB's small files, and state that is not keyed.
+    pub fixed_bytes: u64,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -40,10 +42,13 @@ impl Backend {
         // Flink lists the files as soon as the flush is done, and does not wait for compaction.
         let files = self.flush_for(Trigger::Checkpoint)?;
         let metadata: u64 = self.stores.iter().map(|store| metadata_bytes(&store.spec)).sum();
-        let on_heap = self.stores.iter().filter(|store| store.is_on_heap());
-        let heap: u64 = on_heap.map(|store| store.heap_checkpoint_bytes(self.layout)).sum();
+        let on_heap = |is_keyed: bool| {
+            let stores =
+                self.stores.iter().filter(|store| store.is_on_heap() && (store.spec.scope == Scope::Keyed) == is_keyed);
+            stores.map(|store| store.heap_checkpoint_bytes(self.layout)).sum::<u64>()
+        };
         let small_files = self.database.as_ref().map_or(Ok(0), |database| database.small_file_bytes())?;
-        Ok(Checkpoint { files, private_bytes: metadata + heap + small_files })
+        Ok(Checkpoint { files, heap_bytes: on_heap(true), fixed_bytes: metadata + on_heap(false) + small_files })
     }
 
     /// A canonical savepoint. It flushes nothing.

@@ -6,17 +6,19 @@ use super::{
     Amount, Cell, Format, Row,
     census::Census,
     journal::{Journal, Operation},
+    watch::{Fate, Watch},
 };
 use crate::{
     state::{Kind, key::Bytes},
-    units::Millis,
+    units::{Millis, Span},
 };
 
 /// Why a cell left the store.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Removal {
-    /// The job overwrote or deleted it.
+    /// The job deleted it.
     Job,
+    Overwrite,
     Read,
     IncrementalCleanup,
     CompactionFilter,
@@ -47,20 +49,28 @@ pub(crate) struct Tally {
     pub checked_by_cleanup: u64,
 }
 
+impl Tally {
+    pub fn counts_mut(&mut self) -> [&mut u64; 12] {
+        [
+            &mut self.written,
+            &mut self.refreshed,
+            &mut self.expired,
+            &mut self.revived,
+            &mut self.served_stale,
+            &mut self.replaced,
+            &mut self.removed_on_read,
+            &mut self.removed_by_cleanup,
+            &mut self.removed_by_compaction,
+            &mut self.removed_by_snapshot,
+            &mut self.lost_with_files,
+            &mut self.checked_by_cleanup,
+        ]
+    }
+}
+
 impl std::ops::AddAssign for Tally {
-    fn add_assign(&mut self, other: Self) {
-        self.written += other.written;
-        self.refreshed += other.refreshed;
-        self.expired += other.expired;
-        self.revived += other.revived;
-        self.served_stale += other.served_stale;
-        self.replaced += other.replaced;
-        self.removed_on_read += other.removed_on_read;
-        self.removed_by_cleanup += other.removed_by_cleanup;
-        self.removed_by_compaction += other.removed_by_compaction;
-        self.removed_by_snapshot += other.removed_by_snapshot;
-        self.lost_with_files += other.lost_with_files;
-        self.checked_by_cleanup += other.checked_by_cleanup;
+    fn add_assign(&mut self, mut other: Self) {
+        self.counts_mut().into_iter().zip(other.counts_mut()).for_each(|(count, more)| *count += *more);
     }
 }
 
@@ -73,6 +83,7 @@ pub(crate) struct Loss {
 /// What one event met in a state.
 #[derive(Debug, Clone, Copy, Default)]
 pub(crate) struct Encounter {
+    pub has_touched: bool,
     pub has_read: bool,
     /// The timestamp of a cell that an earlier event left and this one read.
     pub found: Option<Millis>,
@@ -93,6 +104,9 @@ pub(crate) struct Books {
     pub journal: Option<Journal>,
     /// Kept only while someone collects them.
     pub losses: Option<Vec<Loss>>,
+    pub watch: Option<Box<Watch>>,
+    /// The greatest age at which a cell was still read.
+    pub longest_reuse: Option<Span>,
 }
 
 impl Books {
@@ -107,6 +121,8 @@ impl Books {
             event: Encounter::default(),
             journal: None,
             losses: None,
+            watch: None,
+            longest_reuse: None,
         }
     }
 
@@ -140,22 +156,32 @@ impl Books {
         self.value_bytes -= value;
         if cell.is_ghost() {
             self.ghosts -= 1;
-        } else if why != Removal::Job || self.is_expired(cell.stamp) {
-            self.count_removal(row_key, cell, why);
+        } else {
+            self.count_removal(row_key, map_key, cell, why);
         }
     }
 
-    pub(super) fn count_removal(&mut self, row_key: &[u8], cell: &Cell, why: Removal) {
+    pub(super) fn count_removal(&mut self, row_key: &[u8], map_key: &[u8], cell: &Cell, why: Removal) {
+        self.note(row_key, map_key, Some(cell), Fate::Removed(why));
         *match why {
-            Removal::Job => &mut self.tally.replaced,
+            Removal::Job | Removal::Overwrite if !self.is_expired(cell.stamp) => return,
+            Removal::Job | Removal::Overwrite => &mut self.tally.replaced,
             Removal::Read => &mut self.tally.removed_on_read,
             Removal::IncrementalCleanup => &mut self.tally.removed_by_cleanup,
             Removal::CompactionFilter => &mut self.tally.removed_by_compaction,
             Removal::SnapshotFilter => &mut self.tally.removed_by_snapshot,
             Removal::FileDropped => &mut self.tally.lost_with_files,
         } += 1;
-        if why != Removal::Job {
+        if !matches!(why, Removal::Job | Removal::Overwrite) {
             self.note_loss(row_key, cell);
+        }
+    }
+
+    #[inline]
+    pub(super) fn note(&mut self, row_key: &[u8], map_key: &[u8], cell: Option<&Cell>, fate: Fate) {
+        let is_expired = cell.is_some_and(|cell| self.is_expired(cell.stamp));
+        if let Some(watch) = &mut self.watch {
+            watch.note(row_key, map_key, cell, fate, is_expired);
         }
     }
 
@@ -194,6 +220,11 @@ impl Books {
         if let Some(last) = cells.last() {
             self.census.add(last.stamp, Self::list_key(row_key));
         }
+    }
+
+    pub(super) fn weigh_row(&self, row_key: &[u8], row: &Row) -> Amount {
+        let cells: Amount = row.cells().map(|(map_key, cell)| self.weigh(row_key, map_key, cell).0).sum();
+        if matches!(row, Row::List(_)) { cells + Self::list_key(row_key) } else { cells }
     }
 
     pub(super) fn enter_row(&mut self, row_key: &[u8], row: &Row) {

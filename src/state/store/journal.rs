@@ -20,8 +20,8 @@ pub(crate) struct Journal {
     /// Each write's operation, key length and value length; `data` holds those bytes in order.
     writes: Vec<(Operation, u32, u32)>,
     data: Vec<u8>,
-    /// In thirds of a byte, since a skip-list node has 4/3 pointers on average.
-    memtable_thirds: u64,
+    /// In fifteenths of a byte, since a skip-list node's height is a matter of chance.
+    memtable_parts: u64,
     memtable_records: u64,
     /// Set by each write, for whoever wants to know that there was one.
     pub has_news: bool,
@@ -40,14 +40,16 @@ impl Journal {
 
         // A node: its lowest pointer, then key with sequence number and value, each after a varint.
         let with_length = |len: usize| len + (len.max(1).ilog2() / 7 + 1) as usize;
-        let node = (8 + with_length(key_len + 8) + with_length(value_len)).next_multiple_of(8);
-        self.memtable_thirds += 3 * node as u64 + 8;
+        let node = 8 + with_length(key_len + 8) + with_length(value_len);
+        // It is aligned to 16 bytes, and has each further pointer one time in four.
+        let aligned = node.next_multiple_of(16);
+        self.memtable_parts += 15 * aligned as u64 + if aligned - node >= 8 { 16 } else { 64 };
         self.memtable_records += 1;
         self.has_news = true;
     }
 
     pub fn memtable_bytes(&self) -> u64 {
-        self.memtable_thirds / 3
+        self.memtable_parts / 15
     }
 
     pub fn pending_bytes(&self) -> usize {
@@ -67,7 +69,7 @@ impl Journal {
 
     /// Empties the memtable, and returns how many records it held.
     pub fn mark_flushed(&mut self) -> u64 {
-        (self.memtable_thirds, self.opened_at) = (0, None);
+        (self.memtable_parts, self.opened_at) = (0, None);
         std::mem::take(&mut self.memtable_records)
     }
 }

@@ -13,6 +13,7 @@ mod row;
 mod rules;
 mod snapshot;
 mod table;
+mod watch;
 
 pub(crate) use books::{Books, Removal, Tally};
 pub(crate) use census::Amount;
@@ -21,7 +22,9 @@ pub(crate) use journal::{Journal, Operation};
 pub(crate) use row::{Cell, Row};
 pub(in crate::state) use rules::Access;
 pub(crate) use snapshot::{SavedState, SnapshotForm};
+pub(crate) use table::Node;
 use table::{Cursor, NodeId, Table};
+pub(crate) use watch::{Fate, Touch};
 
 use super::{IncrementalCleanup, KeyLayout, Scope, StateSpec, TtlConfig, UpdateType, key::Address};
 use crate::units::Millis;
@@ -87,8 +90,12 @@ impl Store {
     #[inline]
     pub(in crate::state) fn advance_to(&mut self, now: Millis) {
         self.now = self.now.max(now);
+        let before = self.books.census.cutoff();
         if let Some(ttl) = &self.ttl {
             self.books.tally.expired += self.books.census.advance(ttl.cutoff(self.now));
+        }
+        if self.books.watch.is_some() {
+            self.watch_cutoff(before, true);
         }
     }
 
@@ -96,12 +103,13 @@ impl Store {
     pub fn retune(&mut self, ttl: Option<TtlConfig>) {
         self.ttl = in_effect(ttl);
         if let Some(ttl) = self.ttl {
-            let before = self.expired().entries;
+            let (before, cutoff) = (self.expired().entries, self.books.census.cutoff());
             if ttl.cutoff(self.now) < self.books.census.cutoff() {
                 self.revived_until = self.books.census.cutoff();
             }
             self.books.census.reset_cutoff(ttl.cutoff(self.now));
             self.count_change_in_expired(before);
+            self.watch_cutoff(cutoff, false);
         }
     }
 
@@ -140,6 +148,18 @@ impl Store {
     /// Every row under its RocksDB key, in no particular order. Looking changes nothing.
     pub fn rows(&self) -> impl Iterator<Item = (&[u8], &Row)> {
         self.table.nodes().map(|node| (node.key.as_slice(), &node.row))
+    }
+
+    pub fn row_count(&self) -> u64 {
+        self.table.len() as u64
+    }
+
+    pub fn nodes(&self) -> impl Iterator<Item = &Node> {
+        self.table.nodes()
+    }
+
+    pub fn weigh(&self, node: &Node) -> Amount {
+        self.books.weigh_row(&node.key, &node.row)
     }
 
     pub(in crate::state) fn row(&self, at: &Address) -> Option<&Row> {
@@ -200,7 +220,7 @@ impl Store {
             Row::List(cells) => self.books.log(Operation::Put, key, &[], cells),
             _ => row.cells().for_each(|(map_key, cell)| self.books.log_put(key, map_key, cell)),
         }
-        self.table.insert(&at, row);
+        self.table.insert(&at, row, self.now);
         true
     }
 }

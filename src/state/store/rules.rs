@@ -11,10 +11,10 @@
 
 use smallvec::SmallVec;
 
-use super::{Books, Cell, Removal, Row, Store, journal::Operation, table::NodeId};
+use super::{Books, Cell, Fate, Removal, Row, Store, journal::Operation, table::NodeId};
 use crate::{
     state::{Kind, Result, UpdateType, Visibility, Visit, codec::Payload, key::Address},
-    units::Millis,
+    units::{Millis, Span},
 };
 
 pub(in crate::state) type Payloads = SmallVec<[Payload; 1]>;
@@ -38,14 +38,22 @@ impl Verdict {
 struct ReadRule {
     live: Verdict,
     expired: Verdict,
+    now: Millis,
 }
 
 impl ReadRule {
     #[inline]
-    fn judge(self, books: &mut Books, cell: &Cell) -> Verdict {
+    fn judge(self, books: &mut Books, row_key: &[u8], map_key: &[u8], cell: &Cell) -> Verdict {
         let verdict = if books.is_expired(cell.stamp) { self.expired } else { self.live };
         if verdict != Verdict::Hidden && !books.event.has_written {
             books.event.found = books.event.found.max(Some(cell.stamp));
+            books.longest_reuse = books.longest_reuse.max(Some(Span::between(cell.stamp, self.now)));
+            let fate = match verdict {
+                Verdict::Refresh => Fate::Refreshed,
+                Verdict::Stale => Fate::ServedStale,
+                _ => Fate::Read,
+            };
+            books.note(row_key, map_key, Some(cell), fate);
         }
         books.event.was_served_stale |= verdict == Verdict::Stale;
         books.tally.served_stale += u64::from(verdict == Verdict::Stale);
@@ -66,6 +74,7 @@ impl Access<'_> {
         let returns_expired =
             self.store.ttl.is_some_and(|ttl| ttl.visibility == Visibility::ReturnExpiredIfNotCleanedUp);
         ReadRule {
+            now: self.store.now,
             live: if refreshes { Verdict::Refresh } else { Verdict::Live },
             expired: if returns_expired { Verdict::Stale } else { Verdict::Hidden },
         }
@@ -74,6 +83,7 @@ impl Access<'_> {
     fn new_cell(&mut self, map_key: &[u8], payload: Payload) -> Cell {
         let cell = Cell { stamp: self.store.now, written: self.event_time, payload };
         self.store.books.enter(&self.at.bytes, map_key, &cell);
+        self.store.books.note(&self.at.bytes, map_key, Some(&cell), Fate::Written);
         self.store.books.tally.written += 1;
         self.store.books.event.has_written = true;
         cell
@@ -83,20 +93,29 @@ impl Access<'_> {
     #[inline]
     fn begin(&mut self) -> Result<Option<NodeId>> {
         self.store.clean_incrementally()?;
-        Ok(self.store.table.find(self.at))
+        let found = self.store.table.find(self.at);
+        if let (false, Some(id)) = (std::mem::replace(&mut self.store.books.event.has_touched, true), found) {
+            let node = self.store.table.node_mut(id);
+            node.heat = node.heat.saturating_add(1);
+        }
+        Ok(found)
     }
 
     #[inline]
     fn begin_read(&mut self) -> Result<Option<NodeId>> {
         self.store.books.event.has_read = true;
-        self.begin()
+        let found = self.begin()?;
+        if found.is_none() {
+            self.store.books.note(&self.at.bytes, &[], None, Fate::Missed);
+        }
+        Ok(found)
     }
 
     /// Flink's heap collections are looked up, and then put if they were absent.
     fn collection(&mut self, found: Option<NodeId>, empty: Row) -> NodeId {
         let id = found.unwrap_or_else(|| {
             self.store.table.touch(self.at.group);
-            self.store.table.insert(self.at, empty)
+            self.store.table.insert(self.at, empty, self.store.now)
         });
         self.store.table.set_oldest(id, self.store.table.oldest(id).min(self.store.now));
         id
@@ -127,7 +146,7 @@ impl Access<'_> {
         let rule = self.rule();
         let Store { table, books, now, .. } = self.store;
         let Row::Single(cell) = &mut table.node_mut(id).row else { return Ok(None) };
-        let verdict = rule.judge(books, cell);
+        let verdict = rule.judge(books, &self.at.bytes, &[], cell);
         let value = (verdict != Verdict::Hidden).then(|| decode(&cell.payload));
         if verdict == Verdict::Refresh {
             books.refresh(&self.at.bytes, &[], cell, *now);
@@ -151,11 +170,14 @@ impl Access<'_> {
         let Store { table, books, now, .. } = self.store;
         books.log_put(&self.at.bytes, &[], &cell);
         let Some(id) = found else {
-            table.insert(self.at, Row::Single(cell));
+            table.insert(self.at, Row::Single(cell), *now);
             return;
         };
         if let Row::Single(old) = std::mem::replace(&mut table.node_mut(id).row, Row::Single(cell)) {
-            books.leave(&self.at.bytes, &[], &old, Removal::Job);
+            books.leave(&self.at.bytes, &[], &old, Removal::Overwrite);
+            if books.is_expired(old.stamp) {
+                table.node_mut(id).start_again(*now);
+            }
         }
         table.set_oldest(id, *now);
     }
@@ -167,7 +189,7 @@ impl Access<'_> {
         let Store { table, books, .. } = self.store;
         let mut stored = None;
         if let Some(Row::Single(cell)) = found.map(|id| &table.node(id).row) {
-            let verdict = rule.judge(books, cell);
+            let verdict = ReadRule { live: Verdict::Live, ..rule }.judge(books, &self.at.bytes, &[], cell);
             books.tally.revived += u64::from(verdict == Verdict::Stale);
             match verdict {
                 Verdict::Hidden => books.note_loss(&self.at.bytes, cell),
@@ -191,7 +213,7 @@ impl Access<'_> {
             && let Row::List(cells) = &mut table.node_mut(id).row
         {
             for cell in cells.iter() {
-                let verdict = rule.judge(books, cell);
+                let verdict = rule.judge(books, key, &[], cell);
                 any_live |= !verdict.is_expired();
                 match verdict {
                     Verdict::Hidden => books.note_loss(key, cell),
@@ -235,8 +257,8 @@ impl Access<'_> {
         }
         let found = self.begin()?;
         let Store { table, books, now, .. } = self.store;
-        let id = found.unwrap_or_else(|| table.insert(self.at, Row::EMPTY_LIST));
-        books.prune(&self.at.bytes, &mut table.node_mut(id).row, Removal::Job, |_, _| true);
+        let id = found.unwrap_or_else(|| table.insert(self.at, Row::EMPTY_LIST, *now));
+        books.prune(&self.at.bytes, &mut table.node_mut(id).row, Removal::Overwrite, |_, _| true);
         table.set_oldest(id, *now);
         self.extend_list(id, payloads, Operation::Put);
         Ok(())
@@ -257,7 +279,7 @@ impl Access<'_> {
         let Store { table, books, now, .. } = self.store;
         let Row::Map(entries) = &mut table.node_mut(id).row else { return Ok(None) };
         let Some(cell) = entries.get_mut(map_key).filter(|cell| !cell.is_ghost()) else { return Ok(None) };
-        let verdict = rule.judge(books, cell);
+        let verdict = rule.judge(books, &self.at.bytes, map_key, cell);
         let value = (verdict != Verdict::Hidden).then(|| decode(&cell.payload));
         if verdict == Verdict::Refresh {
             books.refresh(&self.at.bytes, map_key, cell, *now);
@@ -280,7 +302,7 @@ impl Access<'_> {
             if let Row::Map(entries) = &mut table.node_mut(id).row
                 && let Some(old) = entries.insert(map_key.clone(), cell)
             {
-                books.leave(&self.at.bytes, &map_key, &old, Removal::Job);
+                books.leave(&self.at.bytes, &map_key, &old, Removal::Overwrite);
             }
         }
         Ok(())
@@ -317,7 +339,7 @@ impl Access<'_> {
         let mut removed = Vec::new();
         let mut outcome = Ok(Visit::Next);
         for (map_key, cell) in entries.iter_mut().filter(|(_, cell)| !cell.is_ghost()) {
-            let verdict = rule.judge(books, cell);
+            let verdict = rule.judge(books, key, map_key, cell);
             if verdict == Verdict::Refresh {
                 books.refresh(key, map_key, cell, *now);
                 books.log_put(key, map_key, cell);

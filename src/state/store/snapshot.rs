@@ -91,12 +91,18 @@ impl Store {
             let cutoff = self.books.census.cutoff();
             for node in self.table.nodes() {
                 let dropped = node.row.cells().filter(|(_, cell)| cell.stamp <= cutoff && !cell.is_ghost());
-                dropped.for_each(|(_, cell)| self.books.count_removal(&node.key, cell, Removal::SnapshotFilter));
+                dropped.for_each(|(map_key, cell)| {
+                    self.books.count_removal(&node.key, map_key, cell, Removal::SnapshotFilter)
+                });
             }
             still_expired = heir.ghosts();
         }
-        let Books { tally, losses, .. } = &mut self.books;
+        let Books { tally, losses, watch, longest_reuse, .. } = &mut self.books;
         (heir.books.tally, heir.books.losses) = (*tally, losses.take());
+        (heir.books.watch, heir.books.longest_reuse) = (watch.take(), *longest_reuse);
+        // Stamps that a migration has just given cannot have crossed anything.
+        let is_migrated = self.ttl.is_none() && heir.ttl.is_some();
+        heir.watch_cutoff(if is_migrated { heir.books.census.cutoff() } else { self.books.census.cutoff() }, false);
         let is_longer = heir.ttl.is_some() && heir.books.census.cutoff() < self.books.census.cutoff();
         heir.revived_until = if is_longer { self.books.census.cutoff() } else { self.revived_until };
         heir.count_change_in_expired(still_expired);

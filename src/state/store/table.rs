@@ -4,7 +4,7 @@
 use super::Row;
 use crate::{
     state::key::{Address, Bytes},
-    units::Millis,
+    units::{Millis, Span},
 };
 
 const FIRST_CAPACITY: usize = 128;
@@ -24,9 +24,27 @@ struct Link {
     oldest: Millis,
 }
 
-pub(super) struct Node {
+pub(crate) struct Node {
     pub key: Bytes,
     pub row: Row,
+    /// How many events have touched it.
+    pub heat: u32,
+    /// The second since which it has held something live. It wraps, so only differences count.
+    born: u32,
+}
+
+impl Node {
+    fn new(key: Bytes, row: Row, born: Millis) -> Self {
+        Self { key, row, heat: 1, born: (born / 1000) as u32 }
+    }
+
+    pub(super) fn start_again(&mut self, now: Millis) {
+        self.born = (now / 1000) as u32;
+    }
+
+    pub fn age(&self, now: Millis) -> Span {
+        Span::seconds(((now / 1000) as u32).wrapping_sub(self.born).into())
+    }
 }
 
 #[derive(Default)]
@@ -59,6 +77,8 @@ pub(super) struct Cursor {
     group: usize,
     array_len: usize,
     position: usize,
+    /// It found no later group. It still goes on in its own, if that fills again before the next step.
+    has_ended: bool,
 }
 
 pub(super) struct Table {
@@ -127,7 +147,7 @@ impl Table {
     }
 
     /// Adds a row for an address that [`Self::find`] has just missed.
-    pub fn insert(&mut self, at: &Address, row: Row) -> NodeId {
+    pub fn insert(&mut self, at: &Address, row: Row, now: Millis) -> NodeId {
         let group = &mut self.groups[usize::from(at.group)];
         if group.main.is_empty() {
             group.main = vec![NIL; FIRST_CAPACITY];
@@ -138,7 +158,7 @@ impl Table {
         self.key_bytes += at.bytes.len() as u64;
         let bucket = group.bucket(at.hash);
         let link = Link { next: *bucket, hash: at.hash, oldest: row.oldest_stamp() };
-        let node = Node { key: at.bytes.clone(), row };
+        let node = Node::new(at.bytes.clone(), row, now);
         if let Some(id) = self.free.pop() {
             (self.links[id as usize], self.nodes[id as usize]) = (link, node);
             *bucket = id;
@@ -165,7 +185,7 @@ impl Table {
             self.links[before].next = next;
         }
         self.free.push(id);
-        let node = std::mem::replace(self.node_mut(id), Node { key: Bytes::new(), row: Row::EMPTY_LIST });
+        let node = std::mem::replace(self.node_mut(id), Node::new(Bytes::new(), Row::EMPTY_LIST, 0));
         self.key_bytes -= node.key.len() as u64;
         node
     }
@@ -199,16 +219,21 @@ impl Table {
     fn enter_group(&self, from: usize) -> Cursor {
         let found = self.groups.iter().enumerate().skip(from).find(|(_, group)| group.len > 0);
         let (group, array_len) = found.map_or((self.groups.len(), 0), |(index, group)| (index, group.main.len()));
-        Cursor { group, array_len, position: 0 }
+        Cursor { group, array_len, position: 0, has_ended: false }
     }
 
     /// Moves past a finished group. False once the cursor is exhausted.
     pub fn has_next(&self, cursor: &mut Cursor) -> bool {
         let Some(group) = self.groups.get(cursor.group) else { return false };
         if group.len == 0 || (cursor.position == cursor.array_len && cursor.array_len != group.main.len()) {
-            *cursor = self.enter_group(cursor.group + 1);
+            let next = self.enter_group(if cursor.has_ended { self.groups.len() } else { cursor.group + 1 });
+            if next.group == self.groups.len() {
+                cursor.has_ended = true;
+                return false;
+            }
+            *cursor = next;
         }
-        cursor.group < self.groups.len()
+        true
     }
 
     /// Looks through at most `limit` buckets of each array for a chain: its group and its head.

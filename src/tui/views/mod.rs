@@ -3,9 +3,13 @@
 mod activity;
 mod checkpoints;
 mod expiry;
+mod findings;
+mod keys;
+pub(super) mod life;
 mod results;
 mod states;
 mod storage;
+mod tune;
 
 use ratatui::{buffer::Buffer, layout::Rect, style::Style};
 
@@ -14,7 +18,8 @@ use super::{
     widgets::{Chart, Fold, Look, Series, Unit},
 };
 use crate::{
-    model::{Frame, Query, Sample},
+    job::Knob,
+    model::{Frame, Query, Sample, Tuning},
     units::{Millis, Span},
 };
 
@@ -25,13 +30,35 @@ pub(super) enum View {
     Storage,
     Checkpoints,
     Results,
+    Keys,
+    Tune,
+    Findings,
+}
+
+pub(super) enum Opening {
+    Detail,
+    /// That key's life.
+    Key(String),
+    Apply(Box<Tuning>),
 }
 
 impl View {
-    pub const ALL: [Self; 5] = [Self::States, Self::Expiry, Self::Storage, Self::Checkpoints, Self::Results];
+    pub const ALL: [Self; 8] = [
+        Self::States,
+        Self::Expiry,
+        Self::Storage,
+        Self::Checkpoints,
+        Self::Results,
+        Self::Keys,
+        Self::Tune,
+        Self::Findings,
+    ];
 
-    pub fn title(self, _frame: &Frame) -> String {
-        format!("{self:?}")
+    pub fn title(self, frame: &Frame) -> String {
+        match frame.summary.findings.len() {
+            count @ 1.. if self == Self::Findings => format!("Findings {count}"),
+            _ => format!("{self:?}"),
+        }
     }
 
     /// What it needs to know beyond the frame.
@@ -39,7 +66,9 @@ impl View {
         match self {
             Self::Expiry => Some(Query::Timeline { state: app.state, buckets: expiry::BUCKETS }),
             Self::Storage => Some(Query::Files { state: app.state }),
-            Self::States | Self::Checkpoints | Self::Results => None,
+            Self::Keys => Some(Query::Keys(keys::query(app))),
+            Self::Tune => Some(Query::Sweep(tune::request(app))),
+            Self::States | Self::Checkpoints | Self::Results | Self::Findings => None,
         }
     }
 
@@ -48,8 +77,32 @@ impl View {
         match self {
             Self::Storage => Some(storage::files(app).map_or(0, |files| files.files.len())),
             Self::Results => Some(results::damage(app).len()),
+            Self::Keys => Some(keys::page(app).map_or(0, |page| page.total)),
+            Self::Tune => Some(tune::points(app).len()),
+            Self::Findings => Some(app.frame.summary.findings.len()),
             Self::States | Self::Expiry | Self::Checkpoints => None,
         }
+    }
+
+    /// What Enter does to the selected row, if it does anything.
+    pub fn opening(self, app: &App) -> Option<Opening> {
+        let (row, mut tuning) = (app.row()?, app.frame.tuning.clone());
+        match self {
+            Self::Storage => return Some(Opening::Detail),
+            Self::Results => return Some(Opening::Key(results::damage(app)[row].key.clone())),
+            Self::Keys => return Some(Opening::Key(keys::selected(app)?.key.clone())),
+            Self::Tune => tuning.states[app.state].ttl = Some(tune::points(app)[row].ttl_ms),
+            Self::Findings => {
+                let states = &app.frame.summary.states;
+                for remedy in Some(&app.frame.summary.findings[row].fix).filter(|fix| !fix.is_empty())? {
+                    let state =
+                        remedy.state.as_ref().and_then(|path| states.iter().position(|state| state.path() == *path));
+                    Knob::named(state, &remedy.setting)?.set(&mut tuning, &remedy.value).ok()?;
+                }
+            }
+            Self::States | Self::Expiry | Self::Checkpoints => return None,
+        }
+        Some(Opening::Apply(Box::new(tuning)))
     }
 
     pub fn draw(self, app: &App, area: Rect, buffer: &mut Buffer) {
@@ -59,6 +112,9 @@ impl View {
             Self::Storage => storage::draw(app, area, buffer),
             Self::Checkpoints => checkpoints::draw(app, area, buffer),
             Self::Results => results::draw(app, area, buffer),
+            Self::Keys => keys::draw(app, area, buffer),
+            Self::Tune => tune::draw(app, area, buffer),
+            Self::Findings => findings::draw(app, area, buffer),
         }
     }
 }

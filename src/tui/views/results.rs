@@ -12,9 +12,9 @@ use crate::{
     report::text,
     tui::{
         App,
-        widgets::{Column, Fold, Look, Table, Unit, panel, placeholder, text_popup},
+        widgets::{Column, Fold, Look, Table, Unit, panel, placeholder},
     },
-    units::{date_time, grouped},
+    units::grouped,
 };
 
 const OPERATORS: [Column; 7] = [
@@ -56,8 +56,11 @@ fn row<'a>(app: &App, operator: &OperatorSummary) -> Vec<Line<'a>> {
     vec![
         Line::raw(operator.uid.clone()),
         Line::styled(operator.type_name.clone(), app.theme.dim),
-        Line::raw(grouped(operator.emitted)),
-        Line::styled(operator.wrong.map(grouped).unwrap_or_default(), style),
+        Line::raw(format!("{}{}", app.frame.summary.about(), grouped(operator.emitted))),
+        Line::styled(
+            operator.wrong.map(|wrong| text::estimate(wrong, operator.wrong_range, grouped)).unwrap_or_default(),
+            style,
+        ),
         Line::styled(operator.wrong_share().map(|share| share.to_string()).unwrap_or_default(), style),
         Line::raw(
             operator
@@ -96,10 +99,10 @@ pub(super) fn draw(app: &App, area: Rect, buffer: &mut Buffer) {
         if app.measure.is_multiple_of(2) { (Fold::Rate, "as they come") } else { (Fold::Latest, "in total") };
     let inner = panel(theme, &format!("{} · results {measure}", operators[index].uid), middle, buffer);
     history_chart(app, all, Unit::Count, fold, "wrong earlier", wrong).draw(theme, inner, buffer);
-    draw_damage(app, &operators[index], bottom, area, buffer);
+    draw_damage(app, &operators[index], bottom, buffer);
 }
 
-fn draw_damage(app: &App, operator: &OperatorSummary, area: Rect, whole: Rect, buffer: &mut Buffer) {
+fn draw_damage(app: &App, operator: &OperatorSummary, area: Rect, buffer: &mut Buffer) {
     let (theme, damage) = (&app.theme, damage(app));
     let causes: Vec<String> =
         operator.wrong_by_cause.iter().map(|(cause, count)| format!("{} × {cause}", grouped(*count))).collect();
@@ -131,13 +134,4 @@ fn draw_damage(app: &App, operator: &OperatorSummary, area: Rect, whole: Rect, b
     };
     Table { columns: &DAMAGE, rows: damage.iter().map(row).collect(), selected: Some(selected) }
         .draw(theme, inner, buffer);
-    if app.is_open {
-        let Damage { time, key, cause, expected, actual, .. } = damage[selected];
-        let texts = vec![
-            (format!("{} UTC: {cause}", date_time(*time)), theme.text),
-            (format!("Expected: {expected}"), theme.good),
-            (format!("Actual:   {actual}"), theme.wrong),
-        ];
-        text_popup(theme, &format!("Key {key}"), texts, whole, buffer);
-    }
 }

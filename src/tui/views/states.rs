@@ -47,7 +47,8 @@ fn trend(app: &App, state: usize) -> &'static str {
 
 fn row<'a>(app: &App, index: usize, state: &StateSummary) -> Vec<Line<'a>> {
     let theme = &app.theme;
-    let has_ttl = state.ttl_ms.is_some();
+    let (has_ttl, about) = (state.ttl_ms.is_some(), app.frame.summary.about());
+    let (count, size) = (|count| format!("{about}{}", short_count(count)), |bytes| format!("{about}{}", Size(bytes)));
     vec![
         Line::raw(state.path()),
         Line::styled(text::kind(state), theme.dim),
@@ -56,12 +57,12 @@ fn row<'a>(app: &App, index: usize, state: &StateSummary) -> Vec<Line<'a>> {
             if has_ttl { app.frame.tuning.states[index].update.to_string() } else { String::new() },
             theme.dim,
         ),
-        Line::styled(short_count(state.live_entries), theme.live),
-        Line::styled(if has_ttl { short_count(state.expired_entries) } else { "–".into() }, theme.expired),
-        Line::styled(state.twin_entries.map(short_count).unwrap_or_default(), theme.without_ttl),
-        Line::raw(short_count(state.peak_live_entries)),
-        Line::raw(Size(state.live_bytes).to_string()),
-        Line::raw(Size(state.stored_bytes).to_string()),
+        Line::styled(count(state.live_entries), theme.live),
+        Line::styled(if has_ttl { count(state.expired_entries) } else { "–".into() }, theme.expired),
+        Line::styled(state.twin_entries.map(count).unwrap_or_default(), theme.without_ttl),
+        Line::raw(count(state.peak_live_entries)),
+        Line::raw(size(state.live_bytes)),
+        Line::raw(size(state.stored_bytes)),
         Line::raw(trend(app, index)),
         Line::raw(state.skew().map(|skew| format!("{skew:.2}×")).unwrap_or_default()),
     ]
@@ -71,7 +72,7 @@ pub(super) fn draw(app: &App, area: Rect, buffer: &mut Buffer) {
     let (theme, states) = (&app.theme, &app.frame.summary.states);
     let listed = (states.len() as u16 + 3).min(area.height / 3 + 1);
     let feed = match area.height - listed {
-        ..16 => 0,
+        ..20 => 0,
         spare => (spare / 4).min(10),
     };
     let [list, middle, bottom] =

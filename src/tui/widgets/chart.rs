@@ -11,11 +11,11 @@ use ratatui::{
 };
 use unicode_width::UnicodeWidthStr;
 
-use super::{Unit, axis::round_span, clip, flow, keyed};
+use super::{clip, flow, keyed};
 use crate::{
     model::Mark,
     tui::Theme,
-    units::{Millis, Span},
+    units::{Millis, Span, Unit},
 };
 
 const EIGHTHS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
@@ -23,7 +23,7 @@ const EIGHTHS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '�
 const DOTS: [char; 4] = ['⣀', '⠤', '⠒', '⠉'];
 const COLUMNS_PER_TICK: f64 = 11.0;
 /// A dotted line leaves the top of the chart once it is this many times the areas.
-const HEADROOM: f64 = 4.0;
+const HEADROOM: f64 = 2.5;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(in crate::tui) enum Look {
@@ -135,7 +135,7 @@ impl Chart<'_> {
     pub fn draw(&self, theme: &Theme, area: Rect, buffer: &mut Buffer) {
         let margin = if self.unit == Unit::Bytes { 9 } else { 7 };
         let columns = area.width.saturating_sub(margin).max(1);
-        let period = round_span(self.span() / f64::from(columns) / 2.0);
+        let period = Span::millis((self.span() / f64::from(columns) / 2.0) as i64).round_up().ms();
         let legend = self.legend(theme, period, area.width);
         let has_marks = self.marks.iter().any(|mark| (self.range.start..=self.range.end).contains(&mark.time));
         let height = area.height.saturating_sub(legend.len() as u16 + 2 + u16::from(has_marks));
@@ -222,7 +222,7 @@ impl Chart<'_> {
         }
         buffer.set_string(plot.x, floor, "─".repeat(plot.width.into()), theme.border);
         let (origin, name) = self.origin;
-        let step = round_span(self.span() / f64::from(plot.width) * COLUMNS_PER_TICK);
+        let step = Span::millis((self.span() / f64::from(plot.width) * COLUMNS_PER_TICK) as i64).round_up().ms();
         let first = self.range.start.saturating_sub(origin).div_euclid(step);
         for offset in (first..first + i64::from(plot.width)).map(|tick| tick.saturating_mul(step)) {
             let Some(x) = self.column_of(origin.saturating_add(offset), plot) else { continue };

@@ -1,11 +1,11 @@
 //! The parts that views are made of.
 
-mod axis;
 mod chart;
 mod table;
 mod text;
+mod time_window;
 
-pub(super) use axis::{TimeWindow, Unit};
+pub(super) use crate::units::Unit;
 pub(super) use chart::{Chart, Fold, Look, Series};
 use ratatui::{
     buffer::Buffer,
@@ -16,6 +16,7 @@ use ratatui::{
 };
 pub(super) use table::{Column, Table};
 pub(super) use text::{clip, wrap};
+pub(super) use time_window::TimeWindow;
 
 use super::Theme;
 

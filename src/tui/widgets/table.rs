@@ -77,6 +77,9 @@ impl Table<'_> {
         let first =
             self.selected.map_or(0, |selected| selected.saturating_sub(height / 2)).min(total.saturating_sub(height));
         self.rows = self.rows.into_iter().skip(first).take(height).collect();
+        for span in self.rows.iter_mut().flatten().flat_map(|cell| &mut cell.spans) {
+            span.content = clip(&span.content, area.width.into()).into();
+        }
         let indent = if self.selected.is_some() { MARKER } else { 0 };
         let columns = self.fit(usize::from(area.width).saturating_sub(indent));
         let header: Vec<Line> = self.columns.iter().map(|column| Line::styled(column.title, theme.dim)).collect();
@@ -84,7 +87,7 @@ impl Table<'_> {
             let mut x = line.x + indent as u16;
             for (column, width) in &columns {
                 let cell = &row[*column];
-                let cell = if cell.width() > *width || cell.spans.len() == 1 {
+                let cell = if cell.width() > *width {
                     Line::styled(clip(&cell.to_string(), *width), cell.style)
                 } else {
                     cell.clone()

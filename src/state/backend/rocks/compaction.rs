@@ -94,10 +94,11 @@ impl Database {
     }
 
     /// Waits for the compactions that a change to a state's files sets off.
-    pub(super) fn settle(&mut self, state: usize, stores: &mut Stores) -> Result<()> {
+    fn settle(&mut self, state: usize, stores: &mut Stores) -> Result<()> {
         self.collect(Trigger::FileCount, stores)?;
-        while let Some(plan) =
-            schedule::periodic(&self.options, &self.families[state].files, self.base_level(state)?, stores.now)
+        while !self.is_restoring
+            && let Some(plan) =
+                schedule::periodic(&self.options, &self.families[state].files, self.base_level(state)?, stores.now)
         {
             self.start(state, &plan, Trigger::Periodic)?;
             self.collect(Trigger::Periodic, stores)?;
@@ -128,7 +129,7 @@ impl Database {
     }
 
     /// Lets RocksDB finish, then takes in what its compactions did.
-    fn collect(&mut self, asked: Trigger, stores: &mut Stores) -> Result<()> {
+    pub(super) fn collect(&mut self, asked: Trigger, stores: &mut Stores) -> Result<()> {
         self.bridged()?.db().wait_for_compact(&WaitForCompactOptions::default())?;
         let mail = self.inbox.take();
         mail.cuts.iter().try_for_each(|cut| self.follow_cut(cut, stores))?;

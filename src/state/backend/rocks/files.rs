@@ -207,9 +207,9 @@ impl Database {
         let known: HashSet<u64> = family.files.iter().map(|file| file.number).collect();
         family.samples.retain(|number, _| known.contains(number));
         for file in &family.files {
-            if !family.samples.contains_key(&file.number) {
+            if let std::collections::hash_map::Entry::Vacant(vacant) = family.samples.entry(file.number) {
                 let path = self.folder.path().join(format!("{:06}.sst", file.number));
-                family.samples.insert(file.number, sample(&path, file, store)?);
+                vacant.insert(sample(&path, file, store)?);
             }
         }
         let mut settled: HashSet<&[u8]> = HashSet::new();

@@ -72,16 +72,15 @@ pub(super) struct TtlFilter {
 }
 
 impl TtlFilter {
-    pub fn new(state: usize, store: &Store, inbox: Arc<Inbox>) -> Arc<Self> {
-        let filter = Self { state, format: store.books.format, cutoff: AtomicI64::new(Millis::MIN), inbox };
-        filter.follow(store);
-        Arc::new(filter)
+    pub fn new(state: usize, format: Format, inbox: Arc<Inbox>) -> Arc<Self> {
+        Arc::new(Self { state, format, cutoff: AtomicI64::new(Millis::MIN), inbox })
     }
 
-    /// Takes the store's clock and TTL.
-    pub fn follow(&self, store: &Store) {
-        let ttl = store.ttl().filter(|ttl| ttl.compaction_filter.is_some());
-        self.cutoff.store(ttl.map_or(Millis::MIN, |ttl| ttl.cutoff(store.now())), Ordering::SeqCst);
+    /// Takes a store's clock and TTL. Without one it keeps everything.
+    pub fn follow(&self, store: Option<&Store>) {
+        let cutoff = store
+            .and_then(|store| Some(store.ttl().filter(|ttl| ttl.compaction_filter.is_some())?.cutoff(store.now())));
+        self.cutoff.store(cutoff.unwrap_or(Millis::MIN), Ordering::SeqCst);
     }
 
     /// How many bytes at the front of a value or merge operand are expired cells.

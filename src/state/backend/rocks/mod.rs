@@ -62,6 +62,9 @@ pub(in crate::state) struct Database {
     families: Vec<Family>,
     meter: Meter,
     next_small_file_scan: Option<Millis>,
+    /// A checkpoint does not wait for compaction, and after a restore Flink's filter keeps everything
+    /// until the job asks for the state. So nothing is filtered between the two.
+    pub is_restoring: bool,
     /// Each with its state's index, until the engine collects them.
     pub events: Vec<(usize, DiskEvent)>,
 }
@@ -86,6 +89,7 @@ impl Database {
             families: Vec::new(),
             meter,
             next_small_file_scan: None,
+            is_restoring: false,
             events: Vec::new(),
         })
     }
@@ -102,7 +106,7 @@ impl Database {
                 "a state on RocksDB cannot be called \"default\", in Flink or here; give it another name",
             ));
         }
-        let filter = TtlFilter::new(state, store, self.inbox.clone());
+        let filter = TtlFilter::new(state, store.books.format, self.inbox.clone());
         let bridged = self.bridged.as_mut().ok_or_else(closed)?;
         if state < self.families.len() {
             bridged.drop_family(&name)?;
@@ -137,11 +141,13 @@ impl Database {
             Some(Bridged::open(self.folder.path(), &options.to_rocksdb()?, self.inbox.clone(), &families, stores.now)?);
         self.meter = Meter::new(&options, slot);
         self.options = options;
-        (0..self.families.len()).try_for_each(|state| self.settle(state, stores))
+        self.collect(Trigger::FileCount, stores)
     }
 
     fn follow_clocks(&self, stores: &Stores) {
-        self.families.iter().zip(stores.all.iter()).for_each(|(family, store)| family.filter.follow(store));
+        for (family, store) in self.families.iter().zip(stores.all.iter()) {
+            family.filter.follow(Some(store).filter(|_| !self.is_restoring));
+        }
         self.bridged.iter().for_each(|bridged| bridged.set_time(stores.now));
     }
 

@@ -1,0 +1,96 @@
+//! Findings about settings that make results wrong.
+
+use super::{Raised, Subject, set_backend};
+use crate::{
+    state::{
+        Visibility,
+        backend::{BackendKind, CompactionStyle},
+    },
+    units::{Span, counted},
+};
+
+fn so_far(subject: &Subject) -> String {
+    subject.summary.operators[subject.declared.operator]
+        .wrong
+        .map(|wrong| format!(" This run has {}.", counted(wrong, "wrong result")))
+        .unwrap_or_default()
+}
+
+/// The TTL is under `needed` plus the sources' out-of-orderness.
+fn too_short(subject: &Subject, needed: Span, what: &str) -> Raised {
+    let (ttl, disorder) = (subject.figures.ttl_ms?, subject.run.job.out_of_orderness(subject.declared.operator));
+    let reach = subject.declared.tiers.last().map_or(ttl, |tier| tier.retention.max(ttl));
+    (reach < needed + disorder).then(|| {
+        let more = if disorder > Span::ZERO { format!(" plus {disorder} of out-of-orderness") } else { String::new() };
+        (
+            format!("The TTL of {ttl} is under the {needed} {what}{more}.{}", so_far(subject)),
+            vec![subject.set("ttl", needed + disorder)],
+        )
+    })
+}
+
+pub(super) fn under_lookback(subject: &Subject) -> Raised {
+    too_short(subject, subject.operator().lookback?, "lookback")
+}
+
+pub(super) fn under_window(subject: &Subject) -> Raised {
+    let what = if subject.operator().type_name == "session" { "gap" } else { "of its window and lateness" };
+    too_short(subject, subject.operator().declared.horizon?, what)
+}
+
+pub(super) fn depends_on_cleanup(subject: &Subject) -> Raised {
+    let (config, tally) = (&subject.run.tuning().backend.config, subject.figures.entries);
+    if config.kind == BackendKind::RocksDb && config.rocks.style == CompactionStyle::Fifo && subject.declared.takes_ttl
+    {
+        let lost = counted(tally.lost_with_files, "entry");
+        let message = format!(
+            "FIFO compaction deletes whole files after 30 days or past 1 GiB, whatever the TTL. It has taken {lost} so far."
+        );
+        return Some((message, vec![set_backend("state.backend.rocksdb.compaction.style", "LEVEL")]));
+    }
+    (subject.figures.ttl_ms.is_some() && subject.tuning.visibility == Visibility::ReturnExpiredIfNotCleanedUp).then(|| {
+        let stale = counted(tally.served_stale, "stale value");
+        let message = format!("An expired entry is returned until cleanup reaches it, so results change with the backend, the checkpoint interval and luck. This run served {stale}.");
+        (message, vec![subject.set("visibility", Visibility::NeverReturnExpired)])
+    })
+}
+
+/// A join's sides are meant to have TTLs of their own.
+pub(super) fn siblings_apart(subject: &Subject) -> Raised {
+    let (job, operator) = (&subject.run.job, subject.declared.operator);
+    let siblings: Vec<usize> = job.states_of(operator).filter(|state| job.states[*state].takes_ttl).collect();
+    if siblings.first() != Some(&subject.number) || subject.operator().type_name == "join" {
+        return None;
+    }
+    let ttl = |state: &usize| subject.summary.states[*state].ttl_ms;
+    let describe = |state: &usize| {
+        format!(
+            "{} {}",
+            job.states[*state].spec.name,
+            ttl(state).map_or_else(|| "for ever".into(), |ttl| ttl.to_string())
+        )
+    };
+    if siblings.iter().any(|state| ttl(state) != subject.figures.ttl_ms) {
+        let longest = siblings.iter().filter_map(ttl).max()?;
+        let fix = siblings.iter().filter(|state| ttl(state) != Some(longest)).map(|state| crate::model::Remedy {
+            state: Some(job.states[*state].path.clone()),
+            ..subject.set("ttl", longest)
+        });
+        let kept: Vec<String> = siblings.iter().map(describe).collect();
+        return Some((
+            format!(
+                "One operator keeps {}, so a key can have one without the other.{}",
+                kept.join(" and "),
+                so_far(subject)
+            ),
+            fix.collect(),
+        ));
+    }
+    let disagreements =
+        *subject.summary.operators[operator].counters.get("ranks_without_rows").filter(|count| **count > 0)?;
+    let message = format!(
+        "Every row keeps the ranks alive, but not the rows that they name: {} found none. Only a TTL longer than any row stays on top avoids it.",
+        counted(disagreements, "lookup")
+    );
+    Some((message, Vec::new()))
+}

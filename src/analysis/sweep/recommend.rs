@@ -1,0 +1,221 @@
+//! From a curve to one TTL, and how far to trust it.
+
+use super::curve::{Curve, Measured};
+use crate::{
+    Result,
+    model::{Budget, Confirmed, Sweep, SweepRequest},
+    state::backend::BackendKind,
+    units::{Size, Span, counted, grouped},
+};
+
+/// A search ends when its bounds are this close. With rounding, the answer is within 1%.
+const CLOSE: f64 = 1.004;
+/// An answer that is this much above the first half's is still rising with the capture.
+const STILL_RISING: f64 = 1.15;
+
+fn fits(budget: Budget, measured: &Measured) -> bool {
+    let point = &measured.point;
+    budget.allows(point.wrong_range.map_or(point.wrong, |[_, high]| high), point.at_stake)
+}
+
+fn times(span: Span, factor: f64) -> Span {
+    Span::millis((span.ms() as f64 * factor) as i64)
+}
+
+/// Up to `parts - 1` TTLs strictly between two, evenly by ratio. None once they are close.
+fn between(low: Span, high: Span, parts: i32) -> Vec<Span> {
+    let ratio = high.ms() as f64 / low.ms() as f64;
+    let mut ttls: Vec<Span> = (1..parts)
+        .map(|part| times(low, ratio.powf(f64::from(part) / f64::from(parts))).max(low + Span::millis(1)))
+        .collect();
+    ttls.retain(|ttl| ratio > CLOSE && *ttl < high);
+    ttls.dedup();
+    ttls
+}
+
+/// The next multiple of the largest unit that is under half a percent of it.
+fn readable(ttl: Span) -> Span {
+    let unit = [Span::days(1), Span::hours(1), Span::minutes(1), Span::seconds(1)]
+        .into_iter()
+        .find(|unit| unit.ms() <= ttl.ms() / 200);
+    unit.map_or(ttl, |unit| Span::millis(unit.floor(ttl.ms() + unit.ms() - 1)))
+}
+
+/// The smallest TTL from which all larger ones fit. Under OnCreateAndWrite a longer TTL can be a
+/// little worse, so each round looks at several and keeps the last that fails.
+fn smallest_fitting(curve: &mut Curve, budget: Budget, floor: Span) -> Result<Option<Span>> {
+    loop {
+        let failing =
+            curve.tried().rev().find(|(ttl, measured)| *ttl >= floor && !fits(budget, measured)).map(|(ttl, _)| ttl);
+        let Some((fitting, _)) = curve.tried().find(|(ttl, _)| *ttl >= floor && Some(*ttl) > failing) else {
+            return Ok(None);
+        };
+        let next = match failing {
+            None if fitting > floor => vec![floor],
+            None => return Ok(Some(floor)),
+            Some(failing) => between(failing, fitting, 5),
+        };
+        if next.is_empty() {
+            curve.measure(&[readable(fitting)])?;
+            return Ok(Some(if fits(budget, curve.at(readable(fitting))) { readable(fitting) } else { fitting }));
+        }
+        curve.measure(&next)?;
+    }
+}
+
+fn size(confirmed: Confirmed) -> Size {
+    Size(confirmed.disk_bytes.max(confirmed.checkpoint_bytes))
+}
+
+/// The longest TTL whose real run stays within a size, or a shorter one that is no more wrong.
+fn best_within(curve: &mut Curve, limit: Size, floor: Span) -> Result<Option<Span>> {
+    let top = curve.tried().next_back().map_or(floor, |(ttl, _)| ttl.max(floor));
+    let (mut low, mut high) = (floor, top);
+    if size(curve.confirm(top)?) <= limit {
+        low = top;
+    } else if size(curve.confirm(floor)?) > limit {
+        return Ok(None);
+    }
+    while let Some(middle) = between(low, high, 2).pop().filter(|_| times(low, 1.01) < high) {
+        *if size(curve.confirm(middle)?) <= limit { &mut low } else { &mut high } = middle;
+    }
+    curve.measure(&[low])?;
+    let point = &curve.at(low).point;
+    let shorter =
+        smallest_fitting(curve, Budget::Count(point.wrong_range.map_or(point.wrong, |[_, high]| high)), floor)?
+            .filter(|ttl| *ttl < low);
+    Ok(Some(match shorter {
+        Some(shorter) if size(curve.confirm(shorter)?) <= limit => shorter,
+        _ => low,
+    }))
+}
+
+/// Why a longer capture would ask for a longer TTL, if it would.
+fn doubt(curve: &mut Curve, ttl: Span, budget: Budget, floor: Span) -> Result<Option<String>> {
+    let (job, span) = (curve.study.job, curve.study.inputs.span);
+    let owners = || curve.states.iter().map(|state| &job.operators[job.states[*state].operator]);
+    // Past a lookback or a window, no gap can matter.
+    let needs: Option<Vec<Span>> = owners().map(|operator| operator.lookback.or(operator.declared.horizon)).collect();
+    if needs.and_then(|needs| needs.into_iter().max()).is_some_and(|need| ttl >= need) {
+        return Ok(None);
+    }
+    if curve.at(ttl).point.at_stake == 0 {
+        return Ok(Some("no key comes twice in this capture".into()));
+    }
+    if ttl.ms() > span.ms() / 2 {
+        return Ok(Some(format!(
+            "that is more than half of the capture, which at {} cannot show longer gaps",
+            span.rough()
+        )));
+    }
+    let lower = times(ttl, 1.0 / STILL_RISING);
+    if lower < floor {
+        return Ok(None);
+    }
+    curve.measure(&[lower])?;
+    let half_budget = if let Budget::Count(count) = budget { Budget::Count(count / 2) } else { budget };
+    let is_enough = |measured: &Measured| half_budget.allows(measured.early[0], measured.early[1]);
+    // Only a budget that the whole capture breaks at that TTL shows a rise.
+    Ok((is_enough(curve.at(lower)) && !fits(budget, curve.at(lower))).then(|| {
+        let enough = curve
+            .tried()
+            .rev()
+            .skip_while(|(other, _)| *other > lower)
+            .take_while(|(_, measured)| is_enough(measured))
+            .last()
+            .map_or(lower, |(ttl, _)| ttl);
+        format!(
+            "the answer still rises with the length of the capture: its first half would have been content with {}",
+            enough.rough()
+        )
+    }))
+}
+
+/// Fills in the recommendation, if the request has a budget.
+pub(super) fn advise(curve: &mut Curve, range: &[Span], request: &SweepRequest, sweep: &mut Sweep) -> Result<()> {
+    if request.max_wrong.is_none() && request.max_size.is_none() {
+        sweep.headline = "For a recommendation, give a budget: --max-wrong 1% or --max-size 2gb.".into();
+        return Ok(());
+    }
+    let job = curve.study.job;
+    let floor = curve
+        .states
+        .iter()
+        .map(|state| job.least_ttl(job.states[*state].operator))
+        .max()
+        .unwrap_or_default()
+        .max(Span::millis(1));
+    curve.measure(&[range, &[floor.max(range[range.len() - 1])]].concat())?;
+    let found = match (request.max_wrong, request.max_size) {
+        (Some(budget), _) => smallest_fitting(curve, budget, floor)?.ok_or_else(|| {
+            let best = curve.tried().map(|(_, measured)| &measured.point).min_by_key(|point| point.wrong);
+            let why =
+                if job.projection.is_estimate() { "a sample can vouch for no fewer than" } else { "at best there are" };
+            format!(
+                "No TTL keeps wrong results within {budget}: {why} {}.",
+                grouped(best.map_or(0, |point| point.wrong))
+            )
+        }),
+        (None, limit) => best_within(curve, limit.unwrap_or_default(), floor)?
+            .ok_or_else(|| format!("No TTL fits in {}, not even {floor}.", limit.unwrap_or_default())),
+    };
+    sweep.settled = Some(false);
+    let ttl = match found {
+        Ok(ttl) => ttl,
+        Err(headline) => {
+            sweep.headline = headline;
+            return Ok(());
+        }
+    };
+    let confirmed = *sweep.confirmed.insert(curve.confirm(ttl)?);
+    let place = if curve.study.tuning.backend.config.kind == BackendKind::Heap { "the heap" } else { "disk" };
+    let checkpoints = if confirmed.checkpoint_bytes > 0 {
+        format!(", and checkpoints of up to {}", Size(confirmed.checkpoint_bytes))
+    } else {
+        String::new()
+    };
+    sweep.notes.insert(
+        0,
+        format!(
+            "A real run at {ttl} gave {}, up to {} on {place}{checkpoints}.",
+            counted(confirmed.wrong, "wrong result"),
+            Size(confirmed.disk_bytes)
+        ),
+    );
+    if let Some(limit) = request.max_size.filter(|limit| size(confirmed) > *limit) {
+        sweep.headline = format!(
+            "No TTL fits both budgets: the wrong results need {ttl}, which takes {}, over the {limit} allowed.",
+            size(confirmed)
+        );
+        return Ok(());
+    }
+
+    curve.measure(&[ttl])?;
+    let point = curve.at(ttl).point.clone();
+    // Where size alone holds the TTL down, more gaps could not raise it.
+    let is_held_by_size =
+        request.max_wrong.is_none() && curve.tried().any(|(_, other)| other.point.wrong < point.wrong);
+    let doubt = if is_held_by_size {
+        None
+    } else {
+        doubt(curve, ttl, request.max_wrong.unwrap_or(Budget::Count(point.wrong)), floor)?
+    };
+    let about = match point.wrong_range {
+        Some([0, _]) => "at most ",
+        Some(_) => "~",
+        None => "",
+    };
+    let figures =
+        format!("{about}{} of {} wrong ({})", grouped(point.wrong), grouped(point.at_stake), point.wrong_share());
+    let held = if ttl == floor && floor > Span::millis(1) {
+        " It is no less than the lookback plus out-of-orderness."
+    } else {
+        ""
+    };
+    sweep.headline = match &doubt {
+        Some(why) => format!("Use a TTL of at least {ttl}: {figures}. It is not settled, because {why}."),
+        None => format!("Use a TTL of {ttl}: {figures}.{held}"),
+    };
+    (sweep.recommended_ttl_ms, sweep.settled) = (Some(ttl), Some(doubt.is_none()));
+    Ok(())
+}

@@ -1,0 +1,90 @@
+use std::{process::ExitCode, sync::Arc};
+
+use serde::Serialize;
+
+use super::{
+    job_args::JobArgs,
+    output::{print, warn},
+    session::Session,
+};
+use crate::{
+    Result,
+    analysis::{self, Verdict},
+    job::Job,
+    model::Finding,
+    operator::Registry,
+    report::{self, Format, Table, advice, text},
+};
+
+#[derive(clap::Args)]
+pub(super) struct Arguments {
+    /// Job files or sample jobs
+    #[arg(required = true, value_name = "TARGET")]
+    targets: Vec<String>,
+    /// text, json or csv
+    #[arg(long, default_value = "text")]
+    format: Format,
+    #[command(flatten)]
+    job: JobArgs,
+}
+
+#[derive(Serialize)]
+struct Checked {
+    target: String,
+    passed: bool,
+    checks: Vec<Verdict>,
+    findings: Vec<Finding>,
+}
+
+impl Checked {
+    fn text(&self) -> String {
+        let outcome = match (self.checks.len(), self.checks.iter().filter(|check| !check.passed).count()) {
+            (0, _) => "no [[expect]] entries".into(),
+            (all, 0) => format!("{all} of {all} passed"),
+            (all, failed) => format!("{failed} of {all} FAILED"),
+        };
+        let checks = if self.checks.is_empty() { String::new() } else { advice::verdicts(&self.checks).text() };
+        format!(
+            "{}{checks}{}",
+            text::lines([format!("{}: {outcome}", self.target)]),
+            advice::findings_text(&self.findings)
+        )
+    }
+}
+
+impl Arguments {
+    pub fn execute(self, registry: &Registry) -> Result<ExitCode> {
+        // A mistake in the last file should not wait for the runs of the others.
+        let jobs: Vec<Job> =
+            self.targets.iter().map(|target| Job::load(&self.job.target(target, registry)?)).collect::<Result<_>>()?;
+        let mut all = Vec::new();
+        for (target, job) in self.targets.iter().zip(jobs) {
+            let session = Session::open(Arc::new(job), self.job.run_options()?)?;
+            let mut run = session.finished(&session.job.tuning)?;
+            let summary = analysis::summarize(&mut run);
+            warn(text::warnings(&summary));
+            let checks = analysis::check(&run, &summary);
+            all.push(Checked {
+                target: target.clone(),
+                passed: checks.iter().all(|check| check.passed),
+                checks,
+                findings: summary.findings,
+            });
+        }
+        let row = |job: &Checked, check: &Verdict| {
+            vec![job.target.clone(), check.expectation.clone(), check.figure.clone(), check.passed.to_string()]
+        };
+        let passed = all.iter().all(|job| job.passed);
+        print(&match self.format {
+            Format::Text => all.iter().map(Checked::text).collect::<Vec<_>>().join("\n"),
+            Format::Json => report::json(&serde_json::json!({ "passed": passed, "jobs": all })),
+            Format::Csv => Table::new(
+                &["target", "expectation", "figure", "passed"],
+                4,
+                all.iter().flat_map(|job| job.checks.iter().map(|check| row(job, check))),
+            )
+            .csv(),
+        })?;
+        Ok(ExitCode::from(u8::from(!passed)))
+    }
+}

@@ -1,0 +1,51 @@
+use std::{process::ExitCode, sync::Arc};
+
+use super::{
+    job_args::JobArgs,
+    output::{print, warn},
+    session::Session,
+};
+use crate::{
+    Error, Result,
+    job::Job,
+    operator::Registry,
+    report::{self, Format, advice},
+};
+
+#[derive(clap::Args)]
+pub(super) struct Arguments {
+    /// A job file, a sample job's name, a data file, or - for standard input
+    target: String,
+    /// The key, with commas between its fields if it has several
+    #[arg(long = "for", value_name = "KEY", allow_hyphen_values = true)]
+    wanted: String,
+    /// text, json or csv
+    #[arg(long, default_value = "text")]
+    format: Format,
+    #[command(flatten)]
+    job: JobArgs,
+}
+
+impl Arguments {
+    pub fn execute(self, registry: &Registry) -> Result<ExitCode> {
+        let job = Arc::new(Job::load(&self.job.target(&self.target, registry)?)?);
+        let session = Session::open(job, self.job.run_options()?)?;
+        let life = session.explain(&self.wanted)?;
+        if life.history.is_empty() {
+            let place = if session.job.projection.sample.0 < 1.0 { "sample" } else { "capture" };
+            return Err(Error::at(
+                "--for",
+                format!(
+                    "the key \"{}\" is not in this {place}; keys are compared as text, letter for letter",
+                    self.wanted
+                ),
+            ));
+        }
+        warn(session.input_warnings());
+        print(&match self.format {
+            Format::Text => advice::life_text(&life),
+            Format::Json => report::json(&life),
+            Format::Csv => advice::life_table(&life).csv(),
+        })
+    }
+}

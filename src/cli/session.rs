@@ -1,0 +1,113 @@
+//! A job that has been read, for the commands that run it without a screen.
+
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use indicatif::{ProgressBar, ProgressStyle};
+
+use super::output::Signals;
+use crate::{
+    Error, Result,
+    analysis::Study,
+    engine::{Inputs, Progress, Recipe, Run, RunOptions},
+    job::Job,
+    model::{Life, Sweep, SweepRequest, Tuning},
+    report::text,
+    units::{Millis, Span, counted},
+};
+
+/// Work that is done sooner than this shows no progress.
+const QUIET_FOR: Duration = Duration::from_millis(400);
+const STEPS: u64 = 1000;
+const EVENTS_PER_LOOK: u64 = 1024;
+
+/// A bar on standard error, if that is a terminal. Dropping it takes it off the screen.
+struct Bar(ProgressBar, Instant);
+
+impl Bar {
+    fn new() -> Self {
+        let style = ProgressStyle::with_template("{wide_bar} {percent:>3}% {msg:<24}")
+            .unwrap_or_else(|_| ProgressStyle::default_bar());
+        Self(ProgressBar::new(STEPS).with_style(style).with_finish(indicatif::ProgressFinish::AndClear), Instant::now())
+    }
+
+    /// False once a signal has asked the process to end.
+    fn show(&self, done: f64, message: impl FnOnce() -> String) -> bool {
+        if self.1.elapsed() >= QUIET_FOR {
+            self.0.set_position((done * STEPS as f64) as u64);
+            self.0.set_message(message());
+        }
+        Signals::caught().is_none()
+    }
+}
+
+pub(super) struct Session {
+    pub job: Arc<Job>,
+    pub inputs: Arc<Inputs>,
+    options: RunOptions,
+}
+
+impl Session {
+    pub fn open(job: Arc<Job>, options: RunOptions) -> Result<Self> {
+        Signals::catch()?;
+        let bar = Bar::new();
+        let inputs = Inputs::load(&job, &mut |rows| bar.show(0.0, || format!("read {}", counted(rows, "row"))))?;
+        Ok(Self { job, inputs: Arc::new(inputs), options })
+    }
+
+    pub fn has_twin(&self) -> bool {
+        self.options.has_twin
+    }
+
+    /// For a command that prints no run's own.
+    pub fn input_warnings(&self) -> Vec<String> {
+        text::skip_warnings(&self.inputs.skips())
+            .chain(self.job.warnings.iter().chain(self.inputs.warnings()).cloned())
+            .collect()
+    }
+
+    pub fn start(&self, tuning: &Tuning) -> Result<Run> {
+        Run::start(self.job.clone(), self.inputs.clone(), tuning.clone(), &self.options)
+    }
+
+    /// Runs up to a time on the clock, or to the end.
+    pub fn play(run: &mut Run, limit: Millis) -> Result<()> {
+        let (bar, start) = (Bar::new(), run.now());
+        for step in 1u64.. {
+            if run.step(limit)? != Progress::Event {
+                break;
+            }
+            let done = || {
+                Span::between(start, run.now()).ms() as f64
+                    / Span::between(start, run.end().min(limit)).ms().max(1) as f64
+            };
+            if step.is_multiple_of(EVENTS_PER_LOOK) && !bar.show(done(), || counted(run.events(), "event")) {
+                return Err(Error::new("stopped"));
+            }
+        }
+        Ok(())
+    }
+
+    pub fn finished(&self, tuning: &Tuning) -> Result<Run> {
+        let mut run = self.start(tuning)?;
+        Self::play(&mut run, Millis::MAX).map(|()| run)
+    }
+
+    pub fn sweep(&self, request: &SweepRequest) -> Result<Sweep> {
+        let bar = Bar::new();
+        // How many TTLs a search will take is not known, so the bar only ever nears its end.
+        let go_on = |tried: usize| {
+            bar.show(tried as f64 / (tried + 10) as f64, || format!("tried {}", counted(tried as u64, "TTL")))
+        };
+        Study { job: &self.job, inputs: &self.inputs, tuning: &self.job.tuning, options: &self.options, go_on: &go_on }
+            .sweep(request)
+    }
+
+    pub fn explain(&self, key: &str) -> Result<Life> {
+        let bar = Bar::new();
+        Recipe::whole(self.job.clone(), self.inputs.clone(), self.options.clone())
+            .explain(key, &|done| bar.show(done, String::new))
+    }
+}

@@ -1,0 +1,207 @@
+//! One key's history. It is found by running again, with every logged action, and watching that key.
+
+use std::{collections::VecDeque, sync::Arc};
+
+use super::{Inputs, Progress, Run, RunOptions, lane::Lane};
+use crate::{
+    Error, Result,
+    job::Job,
+    model::{Action, Cause, Event, Life, LifeEntry, Occurrence, Tuning},
+    state::{
+        Key,
+        store::{Fate, Removal, Touch},
+    },
+    units::{Millis, counted},
+};
+
+const MOST_ENTRIES: usize = 5_000;
+const MOST_CHARACTERS: usize = 200;
+const EVENTS_PER_LOOK: u64 = 4096;
+
+/// A moment between two events.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Place {
+    /// Records taken from the sources so far.
+    pub taken: u64,
+    pub time: Millis,
+}
+
+/// All that it takes to make a run again, up to where it stands.
+pub(crate) struct Recipe {
+    pub job: Arc<Job>,
+    pub inputs: Arc<Inputs>,
+    pub options: RunOptions,
+    /// As it was at the start.
+    pub tuning: Tuning,
+    pub(super) actions: Vec<(Place, Action)>,
+    pub(super) until: Place,
+}
+
+pub(super) enum Seen {
+    /// In the state of this index.
+    Touch(usize, Touch),
+    Results(Vec<Event>),
+    /// What the twin gave, and if the difference is wrong, why.
+    Difference(Vec<Event>, Option<Cause>),
+}
+
+/// What one operator has seen of the key.
+pub(super) struct Witness {
+    key: Key,
+    seen: VecDeque<(Millis, Seen)>,
+    omitted: u64,
+}
+
+impl Witness {
+    pub fn covers(&self, key: &Key) -> bool {
+        key.bytes().starts_with(self.key.bytes())
+    }
+
+    pub fn note(&mut self, time: Millis, seen: Seen) {
+        if self.seen.len() == MOST_ENTRIES {
+            self.seen.pop_front();
+            self.omitted += 1;
+        }
+        self.seen.push_back((time, seen));
+    }
+
+    pub fn collect(&mut self, lane: &mut Lane) {
+        for (state, store) in lane.backends.iter_mut().flat_map(|backend| backend.stores_mut().iter_mut().enumerate()) {
+            store
+                .books
+                .watch
+                .iter_mut()
+                .flat_map(|watch| watch.touches.drain(..))
+                .for_each(|touch| self.note(touch.time, Seen::Touch(state, touch)));
+        }
+    }
+}
+
+impl Recipe {
+    /// A run that is not started, to its end.
+    pub fn whole(job: Arc<Job>, inputs: Arc<Inputs>, options: RunOptions) -> Self {
+        Self {
+            tuning: job.tuning.clone(),
+            job,
+            inputs,
+            options,
+            actions: Vec::new(),
+            until: Place { taken: u64::MAX, time: Millis::MAX },
+        }
+    }
+
+    /// `go_on` is told the share that is done, and returns false to give up.
+    pub fn explain(&self, key: &str, go_on: &dyn Fn(f64) -> bool) -> Result<Life> {
+        let mut run = Run::start(self.job.clone(), self.inputs.clone(), self.tuning.clone(), &self.options)?;
+        run.watch(key);
+        for (place, action) in
+            self.actions.iter().map(|(place, action)| (*place, Some(action))).chain([(self.until, None)])
+        {
+            run.most_taken = place.taken;
+            while run.step(place.time)? == Progress::Event {
+                if run.taken.is_multiple_of(EVENTS_PER_LOOK)
+                    && !go_on(run.taken as f64 / self.until.taken.min(self.inputs.rows) as f64)
+                {
+                    return Err(Error::new("stopped"));
+                }
+            }
+            action.map(|action| run.act(action)).transpose()?;
+        }
+        Ok(run.life(key))
+    }
+}
+
+impl Run {
+    pub fn recipe(&self) -> Recipe {
+        let (job, inputs, until) = (self.job.clone(), self.inputs.clone(), Place { taken: self.taken, time: self.now });
+        Recipe {
+            job,
+            inputs,
+            options: self.options.clone(),
+            tuning: self.first_tuning.clone(),
+            actions: self.actions.clone(),
+            until,
+        }
+    }
+
+    /// Commas part a key's fields, where it has several.
+    fn watch(&mut self, text: &str) {
+        for stage in &mut self.stages {
+            let fields =
+                self.job.operators[stage.index].declared.ports.iter().map(|port| port.key_fields()).max().unwrap_or(1);
+            let mut key = Key::default();
+            text.splitn(fields, ',').for_each(|field| key.push_text(field.trim()));
+            for backend in &mut stage.acting.backends {
+                let layout = backend.layout();
+                backend.stores_mut().iter_mut().for_each(|store| store.watch(layout, key.clone()));
+            }
+            stage.witness = Some(Witness { key, seen: VecDeque::new(), omitted: 0 });
+        }
+    }
+
+    fn life(&mut self, key: &str) -> Life {
+        self.sync_clocks();
+        let mut life = Life { key: key.into(), start_ms: self.start, end_ms: self.now, ..Life::default() };
+        for operator in 0..self.stages.len() {
+            let stage = &mut self.stages[operator];
+            let Some(mut witness) = stage.witness.take() else { continue };
+            witness.collect(&mut stage.acting);
+            life.omitted += witness.omitted;
+            life.history.extend(witness.seen.iter().map(|(time, seen)| self.life_entry(operator, *time, seen)));
+        }
+        life.history.sort_by_key(|entry| entry.time_ms);
+        life
+    }
+
+    fn life_entry(&self, operator: usize, time_ms: Millis, seen: &Seen) -> LifeEntry {
+        let result = |what, detail| LifeEntry {
+            time_ms,
+            subject: self.job.operators[operator].uid.clone(),
+            what,
+            detail,
+            stored: None,
+        };
+        let (state, touch) = match seen {
+            Seen::Touch(state, touch) => (&self.job.states[self.job.states_of(operator).start + state], touch),
+            Seen::Results(results) => return result(Occurrence::Emitted, self.describe(operator, results)),
+            Seen::Difference(expected, Some(cause)) => {
+                return result(Occurrence::Wrong, format!("{cause}; expected {}", self.describe(operator, expected)));
+            }
+            Seen::Difference(expected, None) => {
+                return result(
+                    Occurrence::Accepted,
+                    format!("past the lookback; the twin gave {}", self.describe(operator, expected)),
+                );
+            }
+        };
+        let value: String = match touch.cells {
+            1 => state.spec.display(&touch.map_key, &touch.payload).chars().take(MOST_CHARACTERS).collect(),
+            cells => counted(cells, "entry"),
+        };
+        let (what, detail) = match touch.fate {
+            Fate::Written => (Occurrence::Written, value),
+            Fate::Read => (Occurrence::Read, value),
+            Fate::Refreshed => (Occurrence::Refreshed, format!("{value}, by a read")),
+            Fate::ServedStale => (Occurrence::Read, format!("{value}, though expired")),
+            Fate::Missed => (Occurrence::Missed, "nothing is stored".into()),
+            Fate::Expired => (Occurrence::Expired, value),
+            Fate::Revived => (Occurrence::Revived, format!("{value}, by a longer TTL")),
+            Fate::Removed(why) => (
+                Occurrence::Removed,
+                format!(
+                    "{value}, by {}",
+                    match why {
+                        Removal::Job => "the job",
+                        Removal::Overwrite => "a write over it",
+                        Removal::Read => "a read that found it expired",
+                        Removal::IncrementalCleanup => "incremental cleanup",
+                        Removal::CompactionFilter => "the compaction filter",
+                        Removal::SnapshotFilter => "the snapshot filter",
+                        Removal::FileDropped => "FIFO compaction",
+                    }
+                ),
+            ),
+        };
+        LifeEntry { time_ms, subject: state.path.clone(), what, detail, stored: Some(touch.stored) }
+    }
+}

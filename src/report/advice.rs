@@ -1,0 +1,142 @@
+//! Sweeps, findings, checks and a key's history, as tables and text.
+
+use super::{
+    Table,
+    csv::or_blank,
+    text::{estimate, lines},
+};
+use crate::{
+    analysis::Verdict,
+    model::{Finding, Life, Point, Sweep},
+    units::{Share, Size, Span, counted, date_time, grouped},
+};
+
+/// Three digits that matter, and at least the cents.
+pub(crate) fn money(amount: f64) -> String {
+    let decimals = if amount > 0.0 { (2.0 - amount.log10().floor()).clamp(2.0, 8.0) } else { 2.0 };
+    format!("{amount:.0$}", decimals as usize)
+}
+
+/// The share of the gaps between a key's events that are under a TTL, where the buckets can tell.
+pub(crate) fn gaps_under(sweep: &Sweep, ttl: Span) -> Option<Share> {
+    let count = |limit: Span| {
+        sweep.gaps.iter().filter(|bucket| bucket.under_ms <= limit).map(|bucket| bucket.gaps).sum::<u64>()
+    };
+    (ttl.round_up() == ttl && !sweep.gaps.is_empty()).then(|| Share::of(count(ttl), count(Span::millis(i64::MAX))))
+}
+
+pub(crate) fn points(sweep: &Sweep) -> Table {
+    let row = |point: &Point| {
+        let (cost, about) = (point.cost, if point.wrong_range.is_some() { "~" } else { "" });
+        vec![
+            format!("{}{}", point.ttl_ms, if Some(point.ttl_ms) == sweep.recommended_ttl_ms { " *" } else { "" }),
+            format!("{about}{}", grouped(point.emitted)),
+            estimate(point.wrong, point.wrong_range, grouped),
+            point.wrong_share().to_string(),
+            format!("{about}{}", grouped(point.peak_live_entries)),
+            format!("{about}{}", Size(point.peak_live_bytes)),
+            or_blank(gaps_under(sweep, point.ttl_ms)),
+            or_blank(
+                cost.filter(|cost| cost.storage_per_month > 0.0)
+                    .map(|cost| format!("~{}", money(cost.storage_per_month))),
+            ),
+            or_blank(cost.and_then(|cost| cost.replay_ms).map(|span| format!("~{}", span.rough()))),
+            or_blank(cost.and_then(|cost| cost.replay_cost).map(|cost| format!("~{}", money(cost)))),
+            or_blank(cost.and_then(|cost| cost.can_rebuild).map(|can| if can { "yes" } else { "no" })),
+        ]
+    };
+    let header = [
+        "ttl",
+        "emitted",
+        "wrong",
+        "share",
+        "peak live",
+        "peak bytes",
+        "gaps under",
+        "storage/month",
+        "replay",
+        "replay cost",
+        "can rebuild",
+    ];
+    Table::new(&header, 1, sweep.points.iter().map(row)).without_blank_columns()
+}
+
+pub(crate) fn sweep_title(sweep: &Sweep, is_one_of_several: bool) -> String {
+    match (sweep.states.len(), is_one_of_several) {
+        (1, false) => sweep.states.join(""),
+        (1, true) => format!("{} by itself, with the others as they are", sweep.states.join("")),
+        (count, _) => format!("All {count} states at one TTL"),
+    }
+}
+
+pub(crate) fn sweep_text(sweep: &Sweep) -> String {
+    let part = |sweep: &Sweep, is_one_of_several: bool| {
+        let said =
+            [&sweep.headline].into_iter().filter(|_| sweep.settled.is_some() || !is_one_of_several).chain(&sweep.notes);
+        format!("{}{}\n{}", lines([sweep_title(sweep, is_one_of_several)]), points(sweep).text(), lines(said.cloned()))
+    };
+    let parts: Vec<String> = [part(sweep, false)]
+        .into_iter()
+        .chain(sweep.by_state.iter().map(|own| part(own, true)))
+        .map(|text| format!("{}\n", text.trim_end()))
+        .collect();
+    parts.join("\n")
+}
+
+pub(crate) fn sweep_csv(sweep: &Sweep) -> String {
+    let rows = [sweep].into_iter().chain(&sweep.by_state).flat_map(|sweep| {
+        sweep.points.iter().map(|point| {
+            let figures = [
+                point.ttl_ms.ms().unsigned_abs(),
+                point.emitted,
+                point.wrong,
+                point.at_stake,
+                point.peak_live_entries,
+                point.peak_live_bytes,
+            ];
+            [sweep.states.join(" ")].into_iter().chain(figures.map(|figure| figure.to_string())).collect()
+        })
+    });
+    Table::new(&["states", "ttl_ms", "emitted", "wrong", "at_stake", "peak_live_entries", "peak_live_bytes"], 1, rows)
+        .csv()
+}
+
+pub(crate) fn finding_text(finding: &Finding) -> String {
+    format!("{}{}", finding.message, finding.fix_text().map(|fix| format!(" Fix: {fix}")).unwrap_or_default())
+}
+
+pub(crate) fn findings_text(findings: &[Finding]) -> String {
+    lines(findings.iter().map(|finding| format!("[{}] {}: {}", finding.name, finding.subject, finding_text(finding))))
+}
+
+pub(crate) fn verdicts(verdicts: &[Verdict]) -> Table {
+    let row = |verdict: &Verdict| {
+        vec![if verdict.passed { "pass" } else { "FAIL" }.into(), verdict.expectation.clone(), verdict.figure.clone()]
+    };
+    Table::new(&["check", "expected", "found"], 3, verdicts.iter().map(row))
+}
+
+pub(crate) fn life_table(life: &Life) -> Table {
+    let rows = life.history.iter().map(|entry| {
+        vec![
+            date_time(entry.time_ms),
+            life.key.clone(),
+            entry.subject.clone(),
+            entry.what.to_string(),
+            entry.detail.clone(),
+        ]
+    });
+    Table::new(&["time (UTC)", "key", "where", "what", "detail"], 5, rows)
+}
+
+pub(crate) fn life_text(life: &Life) -> String {
+    let mut table = life_table(life);
+    table.rows.iter_mut().for_each(|row| row[1].clear());
+    let wrong = life.history.iter().filter(|entry| entry.what == crate::model::Occurrence::Wrong).count() as u64;
+    let omitted = (life.omitted > 0).then(|| format!("{} left out at the start.", counted(life.omitted, "line")));
+    format!(
+        "{}\n{}",
+        lines([format!("Key {}: {}", life.key, counted(wrong, "wrong result"))].into_iter().chain(omitted)),
+        table.without_blank_columns().text()
+    )
+}

@@ -1,0 +1,135 @@
+//! Tune: size against wrong results for the selected state, beside the gaps between a key's events.
+
+use ratatui::{
+    buffer::Buffer,
+    layout::{Constraint, Layout, Rect},
+    style::Style,
+    text::{Line, Span as Text},
+    widgets::{Paragraph, Widget},
+};
+
+use crate::{
+    model::{Budget, Point, Sweep, SweepRequest},
+    report::advice::money,
+    tui::{
+        App,
+        widgets::{Column, Table, panel, paragraphs, placeholder},
+    },
+    units::{Share, Size, Span, counted, short_count},
+};
+
+const BUDGETS: [f64; 5] = [0.01, 0.05, 0.1, 0.0, 0.001];
+
+const COLUMNS: [Column; 10] = [
+    Column::words("ttl", 0),
+    Column::number("wrong", 2),
+    Column::number("share", 0),
+    Column::words("", 3),
+    Column::number("live peak", 0),
+    Column::words("", 3),
+    Column::number("gaps", 5),
+    Column::words("", 4),
+    Column::number("a month", 6),
+    Column::number("replay", 7),
+];
+
+pub(super) fn request(app: &App) -> SweepRequest {
+    SweepRequest {
+        states: vec![app.state],
+        max_wrong: Some(Budget::Share(Share(BUDGETS[app.measure % BUDGETS.len()]))),
+        ..SweepRequest::default()
+    }
+}
+
+fn answer(app: &App) -> Option<Result<&Sweep, &String>> {
+    app.answers.sweep.as_ref().filter(|(asked, _)| *asked == request(app)).map(|(_, sweep)| sweep.as_deref())
+}
+
+pub(super) fn points(app: &App) -> &[Point] {
+    answer(app).and_then(Result::ok).map_or(&[], |sweep| &sweep.points)
+}
+
+fn bar<'a>(value: u64, most: u64, width: usize, style: Style) -> Line<'a> {
+    let eighths = (Share::of(value, most).0 * width as f64 * 8.0).ceil() as usize;
+    let text = format!("{}{}", "█".repeat(eighths / 8), ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"][eighths % 8]);
+    Line::styled(format!("{text:<width$}"), style)
+}
+
+/// The gaps from the round TTL before this one up to it. A recommended TTL lies between two round ones.
+fn gaps(sweep: &Sweep, index: usize) -> Option<u64> {
+    let is_round = |ttl: &Span| ttl.round_up() == *ttl;
+    let ttl = Some(sweep.points[index].ttl_ms).filter(|ttl| is_round(ttl) && !sweep.gaps.is_empty())?;
+    let before = sweep.points[..index].iter().map(|point| point.ttl_ms).rfind(is_round);
+    Some(
+        sweep
+            .gaps
+            .iter()
+            .filter(|bucket| Some(bucket.under_ms) > before && bucket.under_ms <= ttl)
+            .map(|bucket| bucket.gaps)
+            .sum(),
+    )
+}
+
+pub(super) fn draw(app: &App, area: Rect, buffer: &mut Buffer) {
+    let (theme, state) = (&app.theme, &app.frame.summary.states[app.state]);
+    let title = format!("{} · for at most {} wrong", state.path(), request(app).max_wrong.unwrap_or(Budget::Count(0)));
+    let sweep = match answer(app) {
+        Some(Ok(sweep)) => sweep,
+        Some(Err(error)) => return placeholder(theme, error, panel(theme, &title, area, buffer), buffer),
+        None => {
+            return placeholder(
+                theme,
+                &format!("Sweeping the whole input: {} tried…", counted(app.answers.swept as u64, "TTL")),
+                panel(theme, &title, area, buffer),
+                buffer,
+            );
+        }
+    };
+    let headline = (sweep.headline.clone(), if sweep.settled == Some(true) { theme.good } else { theme.warning });
+    let lines = paragraphs(
+        [headline].into_iter().chain(sweep.notes.iter().map(|note| (note.clone(), theme.dim))),
+        area.width.saturating_sub(4),
+    );
+    let [top, bottom] =
+        Layout::vertical([Constraint::Length((lines.len() as u16 + 2).min(area.height / 2)), Constraint::Fill(1)])
+            .areas(area);
+    Paragraph::new(lines).render(panel(theme, &title, top, buffer), buffer);
+
+    let inner = panel(theme, "Each TTL · gaps are those between a key's events, from the TTL above", bottom, buffer);
+    let has_costs = sweep.points.iter().any(|point| point.cost.is_some());
+    let width = (usize::from(inner.width).saturating_sub(if has_costs && inner.width > 110 { 78 } else { 57 }) / 3)
+        .clamp(4, 40);
+    let most = |figure: fn(&Point) -> u64| sweep.points.iter().map(figure).max().unwrap_or(0);
+    let most_gaps = (0..sweep.points.len()).filter_map(|index| gaps(sweep, index)).max().unwrap_or(0);
+    let row = |(index, point): (usize, &Point)| {
+        let about = if point.wrong_range.is_some() { "~" } else { "" };
+        let mark = match (Some(point.ttl_ms) == sweep.recommended_ttl_ms, Some(point.ttl_ms) == state.ttl_ms) {
+            (_, true) => Text::styled(" now", theme.mark),
+            (true, false) => Text::styled(" ✓", theme.good),
+            _ => Text::raw(""),
+        };
+        let gaps = gaps(sweep, index);
+        vec![
+            Line::from(vec![Text::raw(point.ttl_ms.to_string()), mark]),
+            Line::raw(format!("{about}{}", short_count(point.wrong))),
+            Line::raw(point.wrong_share().to_string()),
+            bar(point.wrong, most(|point| point.wrong), width, theme.wrong),
+            Line::raw(format!("{about}{}", Size(point.peak_live_bytes))),
+            bar(point.peak_live_bytes, most(|point| point.peak_live_bytes), width, theme.live),
+            Line::styled(gaps.map(short_count).unwrap_or_default(), theme.dim),
+            gaps.map(|gaps| bar(gaps, most_gaps, width, theme.without_ttl)).unwrap_or_default(),
+            Line::raw(
+                point
+                    .cost
+                    .filter(|cost| cost.storage_per_month > 0.0)
+                    .map(|cost| format!("~{}", money(cost.storage_per_month)))
+                    .unwrap_or_default(),
+            ),
+            Line::raw(
+                point.cost.and_then(|cost| cost.replay_ms).map(|span| format!("~{}", span.rough())).unwrap_or_default(),
+            ),
+        ]
+    };
+    Table { columns: &COLUMNS, rows: sweep.points.iter().enumerate().map(row).collect(), selected: app.row() }
+        .draw(theme, inner, buffer);
+}
