@@ -23,7 +23,7 @@ pub(super) struct Position {
 
 struct Head {
     feed: Box<dyn Feed>,
-    next: Record,
+    next: Box<Record>,
     is_done: bool,
     is_preloaded: bool,
     position: Position,
@@ -55,6 +55,7 @@ pub(super) struct Arrivals {
 }
 
 impl Head {
+#[inline]
     fn advance(&mut self, start: Millis) -> Result<()> {
         self.is_done = !self.feed.next(&mut self.next)?;
         if self.is_preloaded {
@@ -73,8 +74,8 @@ impl Arrivals {
         let mut heads = Vec::new();
         for (source, loaded) in job.sources.iter().zip(&inputs.sources) {
             let mut head = Head {
-                feed: loaded.feed(),
-                next: Record::default(),
+                feed: loaded.feed()?,
+                next: Box::default(),
                 is_done: false,
                 is_preloaded: source.is_preloaded,
                 position: Position::default(),
@@ -94,14 +95,17 @@ impl Arrivals {
     #[inline]
     pub fn peek(&self) -> Option<(usize, Millis)> {
         let waiting = self.heads.iter().enumerate().filter(|(_, head)| !head.is_done);
-        let (source, head) = waiting.min_by_key(|(_, head)| (!head.is_preloaded, head.next.arrival))?;
+        let (source, head) = match &self.heads[..] {
+            [only] => (!only.is_done).then_some((0, only)),
+            _ => waiting.min_by_key(|(_, head)| (!head.is_preloaded, head.next.arrival)),
+        }?;
         let time = self.backfill.map_or(head.next.arrival, Throughput::next).saturating_add(self.delay.ms());
         Some((source, self.catching_up.map_or(time, |backlog| time.max(backlog.next()))))
     }
 
     /// Moves the next record of a source into `record`.
     #[inline]
-    pub fn take(&mut self, source: usize, record: &mut Record) -> Result<()> {
+    pub fn take(&mut self, source: usize, record: &mut Box<Record>) -> Result<()> {
         let head = &mut self.heads[source];
         std::mem::swap(record, &mut head.next);
         head.position.taken += 1;
@@ -109,10 +113,9 @@ impl Arrivals {
             backfill.taken += 1;
         }
         let arrival = record.arrival.saturating_add(self.delay.ms());
-        self.catching_up = self
-            .catching_up
-            .filter(|backlog| backlog.next() >= arrival)
-            .map(|backlog| Throughput { taken: backlog.taken + 1, ..backlog });
+        if let Some(backlog) = self.catching_up {
+            self.catching_up = (backlog.next() >= arrival).then_some(Throughput { taken: backlog.taken + 1, ..backlog });
+        }
         head.advance(self.start)
     }
 
@@ -125,6 +128,9 @@ impl Arrivals {
     /// The slowest of some sources. One that has ended holds no other back.
     #[inline]
     pub fn watermark(&self, sources: &[usize]) -> Millis {
+        if let [only] = sources {
+            return self.heads[*only].watermark;
+        }
         let heads = || sources.iter().map(|source| &self.heads[*source]);
         let running = heads().filter(|head| !head.is_done).map(|head| head.watermark).min();
         running.or_else(|| heads().map(|head| head.watermark).max()).unwrap_or(Millis::MIN + 1)
@@ -149,7 +155,7 @@ impl Arrivals {
     /// Skips what an earlier run took, if this is the stream that it took it from.
     pub fn resume(&mut self, source: usize, position: Position) -> Result<bool> {
         let is_same = self.heads[source].position.first == position.first;
-        let mut record = Record::default();
+        let mut record = Box::default();
         while is_same && !self.heads[source].is_done && self.heads[source].position.taken < position.taken {
             self.take(source, &mut record)?;
             self.pass(source, record.event.time);

@@ -21,12 +21,12 @@ pub(crate) struct WrongByLot([u64; LOTS]);
 impl WrongByLot {
     #[inline]
     pub fn count(&mut self, key: &Key) {
-        self.count_lot(key.lot() as u8);
+        self.add(key.lot() as u8, 1);
     }
 
     #[inline]
-    pub fn count_lot(&mut self, lot: u8) {
-        self.0[usize::from(lot) % LOTS] += 1;
+    pub fn add(&mut self, lot: u8, wrong: u64) {
+        self.0[usize::from(lot) % LOTS] += wrong;
     }
 
     /// The figure for all keys, and its range. A sample that found none gives its upper bound.

@@ -14,7 +14,7 @@ impl Inputs {
     ) -> Result<()> {
         let ports = &job.operators[operator].declared.ports;
         let mut arrivals = Arrivals::new(job, self)?;
-        let (mut record, mut key) = (Record::default(), Key::default());
+        let (mut record, mut key) = (Box::<Record>::default(), Key::default());
         while let Some((source, time)) = arrivals.peek() {
             arrivals.take(source, &mut record)?;
             let readers =

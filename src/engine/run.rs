@@ -12,7 +12,7 @@ use crate::{
     model::{Action, Happening, History, Tuning},
     operator::TimeDomain,
     source::{Record, Skips},
-    state::backend::SlotMemory,
+    state::backend::{BackendKind, SlotMemory},
     units::{Millis, Span},
 };
 
@@ -78,7 +78,8 @@ pub(crate) struct Run {
     /// Set once the input has run out: when the idle time after it is over.
     pub(super) ends_at: Option<Millis>,
     pub sink: Option<Sink>,
-    record: Record,
+    /// The latest. It is boxed so that lending it out moves little.
+    record: Option<Box<Record>>,
 }
 
 impl Run {
@@ -126,7 +127,7 @@ impl Run {
             skips: Skips::default(),
             ends_at: None,
             sink: None,
-            record: Record::default(),
+            record: None,
         };
         if let Some(savepoint) = &options.savepoint {
             run.restore_from(savepoint)?;
@@ -152,7 +153,7 @@ impl Run {
 
     /// With the arrival of the latest record.
     pub fn longest_gap(&self) -> Option<(Gap, Millis)> {
-        self.longest_gap.map(|gap| (gap, self.record.arrival))
+        self.longest_gap.zip(self.record.as_ref().map(|record| record.arrival))
     }
 
     pub fn scheduled_changes(&self) -> &[(Knob, String)] {
@@ -175,7 +176,7 @@ impl Run {
                 None => *self.ends_at.get_or_insert(self.now.saturating_add(self.job.idle.ms())),
             };
             let timer =
-                self.stages.iter().filter_map(|stage| Some(stage.next_timer(TimeDomain::Processing)?.0.time())).min();
+                self.stages.iter().filter(|stage| stage.has_timers()).filter_map(|stage| Some(stage.next_timer(TimeDomain::Processing)?.0.time())).min();
             let entry = self.schedule.front().map(|(time, _)| *time);
             if let Some(due) = timer.into_iter().chain(entry).min().filter(|due| *due <= time.min(limit)) {
                 self.move_clock(due);
@@ -212,7 +213,7 @@ impl Run {
         if self.checkpoints.is_due(self.now) {
             self.checkpoint()?;
         }
-        let mut record = std::mem::take(&mut self.record);
+        let mut record = self.record.take().unwrap_or_default();
         let previous = record.arrival;
         self.arrivals.take(source, &mut record)?;
         let length = Span::between(previous, record.arrival);
@@ -220,8 +221,11 @@ impl Run {
             self.longest_gap = Some(Gap { length, to: record.arrival, source, line: record.line });
         }
         self.taken += 1;
+        if let upcoming @ [_, ..] = self.arrivals.feed(source).upcoming() {
+            self.stages.iter().for_each(|stage| stage.warm(&self.job, source, upcoming));
+        }
         let outcome = self.flow(Some((source, &record)));
-        self.record = record;
+        self.record = Some(record);
         outcome
     }
 
@@ -236,6 +240,9 @@ impl Run {
 
     #[inline]
     pub(super) fn collect_disk_events(&mut self) {
+        if self.tuning.backend.config.kind == BackendKind::Heap {
+            return;
+        }
         self.peak_memory = self.slots.iter().map(SlotMemory::used).fold(self.peak_memory, u64::max);
         for stage in &mut self.stages {
             for subtask in 0..self.slots.len() {

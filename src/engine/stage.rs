@@ -11,12 +11,13 @@ use super::{
 use crate::{
     Result,
     job::{Job, JobState, Projection, parse_ttl},
-    model::{Cause, Event, Tuning},
+    model::{Cause, Column, Event, Tuning},
+source::Record,
     operator::{Input, Port, TimeDomain, Upstream, WaitingTimer},
     state::{
         Key, KeyLayout, KeyType, TtlConfig,
         backend::{BackendConfig, BackendKind, DiskWork, Restore, SlotMemory},
-        store::{Amount, Store},
+        store::{Amount, Store, WARMED_TOGETHER},
     },
     units::{Millis, Span},
 };
@@ -154,6 +155,20 @@ impl Stage {
         [&self.acting.outbox.results, self.twin.as_ref().map_or(&[], |twin| &twin.outbox.results)]
     }
 
+    /// Prepares the lookups that a source's next records will make. It changes nothing but speed.
+    pub fn warm(&self, job: &Job, source: usize, records: &[Record]) {
+        let is_plain = |port: &&Port| port.stream.from == Upstream::Source(source) && port.bucket.is_none();
+        let Some(port) = job.operators[self.index].declared.ports.iter().find(is_plain) else { return };
+        let ([backend], true) = (&self.acting.backends[..], job.projection.sample.0 >= 1.0) else { return };
+        let mut places = [(0, 0); WARMED_TOGETHER];
+        for (place, Record { event, .. }) in places.iter_mut().zip(records) {
+            let add = |hash, column: &Column| event.get(*column).with_text(|text| Key::hash_with(hash, text));
+            *place = backend.layout().place_of(port.needs.key.iter().fold(0, add));
+        }
+        let backends = [backend].into_iter().chain(self.twin.iter().flat_map(|twin| &twin.backends));
+        backends.flat_map(|backend| backend.stores()).for_each(|store| store.warm(&places[..records.len().min(WARMED_TOGETHER)]));
+    }
+
     pub fn advance(&mut self, now: Millis) {
         let clocks = Clocks { now, watermark: self.watermark };
         self.lanes_mut().for_each(|lane| lane.advance(clocks));
@@ -162,7 +177,9 @@ impl Stage {
     #[inline]
     pub fn begin_step(&mut self) {
         self.has_erred = false;
-        self.lanes_mut().for_each(|lane| lane.outbox.results.clear());
+        self.acting.outbox.results.clear();
+        self.twin.iter_mut().for_each(|twin| twin.outbox.results.clear());
+        self.tiers.iter_mut().for_each(|tiers| tiers.hot.outbox.results.clear());
     }
 
     /// Gives each lane its event. They differ only downstream of a difference, and either may have none.
@@ -195,8 +212,13 @@ impl Stage {
         lanes.filter_map(|lane| lane.timers.next(domain)).min()
     }
 
-    /// Fires the timers that are due. Those that both lanes have are compared with each other.
     #[inline]
+    pub fn has_timers(&self) -> bool {
+        let has = |lane: &Lane| lane.timers.count() > 0;
+        has(&self.acting) || self.twin.as_ref().is_some_and(has) || self.tiers.as_ref().is_some_and(|tiers| has(&tiers.hot))
+    }
+
+    /// Fires the timers that are due. Those that both lanes have are compared with each other.
     pub fn fire_timers(&mut self, step: &mut Step) -> Result<()> {
         for (domain, clock) in [(TimeDomain::Processing, step.now), (TimeDomain::Event, self.watermark)] {
             let mut chained = 0;

@@ -206,6 +206,18 @@ impl Run {
         if line.is_empty() { "nothing".into() } else { line.chars().take(MOST_DESCRIBED).collect() }
     }
 
+    /// Two results that differ, each without the fields that they share, so that the difference is in sight.
+    fn contrast(&self, operator: usize, expected: &[Event], actual: &[Event]) -> [String; 2] {
+        let ([one], [other]) = (expected, actual) else { return [expected, actual].map(|results| self.describe(operator, results)) };
+        let mut columns = self.job.schemas[self.job.operators[operator].output.schema].named_slots();
+        columns.retain(|(_, column)| one.get(*column) != other.get(*column));
+        [one, other].map(|result| {
+            let change = (one.change() != other.change()).then(|| result.change().symbol().to_owned());
+            let fields = columns.iter().map(|(name, column)| format!("{name}={}", result.get(*column)));
+            change.into_iter().chain(fields).collect::<Vec<_>>().join(" ").chars().take(MOST_DESCRIBED).collect()
+        })
+    }
+
     /// The latest wrong results of each cause, oldest first.
     pub fn damage(&self) -> Vec<Arc<Damage>> {
         let mut damage = Vec::new();
@@ -214,7 +226,7 @@ impl Run {
             for (cause, (_, examples)) in &stage.judge.causes {
                 damage.extend(examples.iter().map(|example| {
                     let [expected, actual] =
-                        [&example.expected, &example.actual].map(|results| self.describe(stage.index, results));
+                        self.contrast(stage.index, &example.expected, &example.actual);
                     Arc::new(Damage {
                         time: example.time,
                         operator: stage.index,

@@ -76,7 +76,8 @@ impl Context<'_> {
     #[inline]
     pub fn emit(&mut self, change: Change, fields: impl IntoIterator<Item = Value>) {
         if change != Change::UpdateBefore || self.sends_update_before {
-            self.outbox.results.push(Event { time: self.time, change, fields: fields.into_iter().collect() });
+            let result = self.outbox.results.push_mut(Event { time: self.time, change, fields: Fields::new() });
+ fields.into_iter().for_each(|field| result.fields.push(field));
         }
     }
 

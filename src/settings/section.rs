@@ -1,6 +1,6 @@
 use std::{cell::RefCell, fmt::Display, str::FromStr};
 
-use super::{Data, Node, Place};
+use super::{Data, Node};
 use crate::{
     Error, Result,
     units::{Named, nearest_hint, same_name},

@@ -41,6 +41,11 @@ pub(crate) trait Feed: Send {
     /// Overwrites `record` with the next one. False at the end.
     fn next(&mut self, record: &mut Record) -> Result<bool>;
 
+    /// The records that are to come, each time that a batch of them has been read ahead. Otherwise none.
+    fn upcoming(&self) -> &[Record] {
+        &[]
+    }
+
     /// A generator's rate and number of keys.
     fn flow(&self) -> Option<(Rate, u64)> {
         None
@@ -81,7 +86,7 @@ pub(crate) struct Loaded {
 }
 
 enum Content {
-    Spool(Arc<spool::Spool>),
+    Spool(spool::Spool),
     Generated(generator::Recipe),
 }
 
@@ -165,10 +170,10 @@ impl Source {
 }
 
 impl Loaded {
-    pub fn feed(&self) -> Box<dyn Feed> {
-        self.changelog.normalized(match &self.content {
-            Content::Spool(spool) => Box::new(spool.replay()),
+    pub fn feed(&self) -> Result<Box<dyn Feed>> {
+        Ok(self.changelog.normalized(match &self.content {
+            Content::Spool(spool) => Box::new(spool.replay()?),
             Content::Generated(recipe) => Box::new(recipe.start()),
-        })
+        }))
     }
 }

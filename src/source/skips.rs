@@ -5,6 +5,15 @@ use crate::model::Skip;
 pub(crate) struct Skips(pub Vec<Skip>);
 
 impl Skips {
+    pub fn append(&mut self, later: Self) {
+        for skip in later.0 {
+            match self.0.iter_mut().find(|known| known.reason == skip.reason) {
+                Some(known) => known.rows += skip.rows,
+                None => self.0.push(skip),
+            }
+        }
+    }
+
     /// `first` gives the row's place and the text at fault, and is called once for each reason.
     pub fn count(&mut self, reason: &str, first: impl FnOnce() -> (String, String)) {
         if let Some(skip) = self.0.iter_mut().find(|skip| skip.reason == reason) {

@@ -6,7 +6,7 @@
 
 use std::{
     cmp::Reverse,
-    collections::{BinaryHeap, binary_heap::PeekMut},
+    collections::BinaryHeap,
     fs::File,
     io::{self, Write},
     ops::Range,
@@ -14,12 +14,11 @@ use std::{
     sync::Arc,
 };
 
-use compact_str::CompactString;
-
 use super::{Feed, Record};
 use crate::{
     Error, Result,
     model::{Change, Value},
+state::store::WARMED_TOGETHER,
     units::Millis,
 };
 
@@ -37,14 +36,15 @@ fn failed(error: impl std::fmt::Display) -> Error {
     ))
 }
 
+#[derive(Default)]
 pub(super) struct Spool {
-    /// It has no name, so it is gone when the process is.
-    file: File,
-    runs: Vec<Range<u64>>,
+    /// The files have no names, so they are gone when the process is.
+    runs: Vec<(Arc<File>, Range<u64>)>,
 }
 
 pub(super) struct SpoolWriter {
     spool: Spool,
+    file: Arc<File>,
     chunk_bytes: usize,
     chunk: Vec<u8>,
     /// The arrival and extent of each row in the chunk.
@@ -55,17 +55,16 @@ pub(super) struct SpoolWriter {
 
 impl SpoolWriter {
     pub fn new() -> Result<Self> {
-        let spool = Spool { file: tempfile::tempfile().map_err(failed)?, runs: Vec::new() };
-        Ok(Self { spool, chunk_bytes: CHUNK_BYTES, chunk: Vec::new(), rows: Vec::new(), newest: Millis::MAX })
+        let file = Arc::new(tempfile::tempfile().map_err(failed)?);
+        Ok(Self { spool: Spool::default(), file, chunk_bytes: CHUNK_BYTES, chunk: Vec::new(), rows: Vec::new(), newest: Millis::MAX })
     }
 
+#[inline]
     pub fn push(&mut self, record: &Record) -> Result<()> {
         let (out, start) = (&mut self.chunk, self.rows.last().map_or(0, |(_, row)| row.end));
-        out.extend_from_slice(&[0; 4]);
-        for number in [record.arrival, record.event.time, record.line as i64] {
-            out.extend_from_slice(&number.to_le_bytes());
-        }
-        out.push(record.event.change as u8);
+        let mut head = [record.event.change as u8; HEAD_BYTES];
+        head[4..28].copy_from_slice([record.arrival, record.event.time, record.line as i64].map(i64::to_le_bytes).as_flattened());
+        out.extend_from_slice(&head);
         for field in &record.event.fields {
             match field {
                 Value::Text(text) if text.len() < usize::from(PACKED) => {
@@ -94,12 +93,12 @@ impl SpoolWriter {
             self.chunk = sorted;
         }
         let (Some((first, _)), Some((last, _))) = (self.rows.first(), self.rows.last()) else { return Ok(()) };
-        self.spool.file.write_all(&self.chunk)?;
-        let start = self.spool.runs.last().map_or(0, |run| run.end);
+        self.file.write_all(&self.chunk)?;
+        let start = self.spool.runs.last().map_or(0, |(_, run)| run.end);
         let end = start + self.chunk.len() as u64;
         match self.spool.runs.last_mut() {
-            Some(run) if *first >= self.newest => run.end = end,
-            _ => self.spool.runs.push(start..end),
+            Some((_, run)) if *first >= self.newest => run.end = end,
+            _ => self.spool.runs.push((self.file.clone(), start..end)),
         }
         self.newest = *last;
         self.chunk.clear();
@@ -107,103 +106,130 @@ impl SpoolWriter {
         Ok(())
     }
 
-    pub fn finish(mut self) -> Result<Arc<Spool>> {
+    pub fn finish(mut self) -> Result<Spool> {
         self.write_chunk().map_err(failed)?;
-        Ok(Arc::new(self.spool))
+        Ok(self.spool)
     }
 }
 
 struct RunReader {
+    file: Arc<File>,
     left: Range<u64>,
     buffer: Vec<u8>,
-    at: usize,
+    /// The part of the buffer that is still to be taken.
+    unread: Range<usize>,
 }
 
 impl RunReader {
+    #[inline]
     fn number(&self, offset: usize) -> i64 {
-        self.buffer[self.at + offset..].first_chunk().map_or(0, |bytes| i64::from_le_bytes(*bytes))
+        self.buffer[self.unread.start + offset..].first_chunk().map_or(0, |bytes| i64::from_le_bytes(*bytes))
     }
 
+    #[inline]
     fn row_len(&self) -> usize {
         self.number(0) as u32 as usize
     }
 
-    fn fill(&mut self, file: &File, wanted: usize) -> io::Result<()> {
-        if self.buffer.len() - self.at < wanted {
-            self.buffer.drain(..std::mem::take(&mut self.at));
-            let (kept, more) =
-                (self.buffer.len(), (wanted.max(READ_BYTES) as u64).min(self.left.end - self.left.start));
-            self.buffer.resize(kept + more as usize, 0);
-            file.read_exact_at(&mut self.buffer[kept..], self.left.start)?;
-            self.left.start += more;
-        }
+    #[cold]
+    fn fill(&mut self, wanted: usize) -> Result<()> {
+        self.buffer.copy_within(self.unread.clone(), 0);
+        let (kept, more) = (self.unread.len(), (wanted.max(READ_BYTES) as u64).min(self.left.end - self.left.start));
+        self.unread = 0..kept + more as usize;
+        self.buffer.resize(self.buffer.len().max(self.unread.end), 0);
+        self.file.read_exact_at(&mut self.buffer[kept..self.unread.end], self.left.start).map_err(failed)?;
+        self.left.start += more;
         Ok(())
     }
 
     /// The next row's arrival, once all of that row is in the buffer.
-    fn peek(&mut self, file: &File) -> io::Result<Option<Millis>> {
-        self.fill(file, HEAD_BYTES)?;
-        if self.at == self.buffer.len() {
+    #[inline]
+    fn peek(&mut self) -> Result<Option<Millis>> {
+        if self.unread.len() < HEAD_BYTES {
+            self.fill(HEAD_BYTES)?;
+        }
+        if self.unread.is_empty() {
             return Ok(None);
         }
-        self.fill(file, self.row_len())?;
+        if self.unread.len() < self.row_len() {
+            self.fill(self.row_len())?;
+        }
         Ok(Some(self.number(4)))
     }
 
+    #[inline]
     fn take(&mut self, record: &mut Record) -> Result<()> {
         (record.arrival, record.event.time, record.line) = (self.number(4), self.number(12), self.number(20) as u64);
-        let row = &self.buffer[self.at..self.at + self.row_len()];
+        let row = &self.buffer[self.unread.start..][..self.row_len()];
         record.event.change = Change::ALL[usize::from(row[HEAD_BYTES - 1])];
         record.event.fields.clear();
         let mut rest = &row[HEAD_BYTES..];
         while let Some(tag) = rest.split_off_first() {
             record.event.fields.push(match *tag {
                 PACKED => rmp_serde::from_read(&mut rest).map_err(failed)?,
-                len => Value::Text(
-                    CompactString::from_utf8(rest.split_off(..usize::from(len)).unwrap_or_default()).map_err(failed)?,
-                ),
+                len => Value::Text(str::from_utf8(rest.split_off(..usize::from(len)).unwrap_or_default()).map_err(failed)?.into()),
             });
         }
-        self.at += row.len();
+        self.unread.start += row.len();
         Ok(())
     }
 }
 
 pub(super) struct Replay {
-    spool: Arc<Spool>,
     readers: Vec<RunReader>,
     /// Each run's next arrival. Ties go to the earlier run, which keeps them in file order.
-    heads: Option<BinaryHeap<Reverse<(Millis, usize)>>>,
+    heads: BinaryHeap<Reverse<(Millis, usize)>>,
+    batch: Vec<Record>,
+    /// The part of the batch that is still to be taken.
+    unread: Range<usize>,
 }
 
 impl Spool {
-    pub fn replay(self: &Arc<Self>) -> Replay {
-        let readers = self.runs.iter().map(|run| RunReader { left: run.clone(), buffer: Vec::new(), at: 0 }).collect();
-        Replay { spool: self.clone(), readers, heads: None }
+    /// Adds the rows that follow this spool's in the input.
+    pub fn append(&mut self, later: Self) {
+        self.runs.extend(later.runs);
+    }
+
+    pub fn replay(&self) -> Result<Replay> {
+        let reader = |(file, left): &(Arc<File>, Range<u64>)| RunReader { file: file.clone(), left: left.clone(), buffer: Vec::new(), unread: 0..0 };
+        let (mut readers, mut heads) = (self.runs.iter().map(reader).collect::<Vec<_>>(), BinaryHeap::new());
+        for (run, reader) in readers.iter_mut().enumerate() {
+            heads.extend(reader.peek()?.map(|arrival| Reverse((arrival, run))));
+        }
+        Ok(Replay { readers, heads, batch: vec![Record::default(); WARMED_TOGETHER], unread: 0..0 })
+    }
+}
+
+impl Replay {
+    fn read_batch(&mut self) -> Result<()> {
+        let mut len = 0;
+        while len < self.batch.len() && let Some(Reverse((_, run))) = self.heads.pop() {
+            let (reader, rival) = (&mut self.readers[run], self.heads.peek().map_or((Millis::MAX, usize::MAX), |head| head.0));
+            loop {
+                reader.take(&mut self.batch[len])?;
+                len += 1;
+                let Some(arrival) = reader.peek()? else { break };
+                if len == self.batch.len() || (arrival, run) > rival {
+                    self.heads.push(Reverse((arrival, run)));
+                    break;
+                }
+            }
+        }
+        self.unread = 0..len;
+        Ok(())
     }
 }
 
 impl Feed for Replay {
     fn next(&mut self, record: &mut Record) -> Result<bool> {
-        let file = &self.spool.file;
-        let heads = match &mut self.heads {
-            Some(heads) => heads,
-            None => {
-                let mut heads = BinaryHeap::new();
-                for (run, reader) in self.readers.iter_mut().enumerate() {
-                    heads.extend(reader.peek(file).map_err(failed)?.map(|arrival| Reverse((arrival, run))));
-                }
-                self.heads.insert(heads)
-            }
-        };
-        let Some(mut head) = heads.peek_mut() else { return Ok(false) };
-        let reader = &mut self.readers[head.0.1];
-        reader.take(record)?;
-        match reader.peek(file).map_err(failed)? {
-            Some(arrival) => head.0.0 = arrival,
-            None => _ = PeekMut::pop(head),
+        if self.unread.is_empty() {
+            self.read_batch()?;
         }
-        Ok(true)
+        Ok(self.unread.next().map(|index| std::mem::swap(record, &mut self.batch[index])).is_some())
+    }
+
+    fn upcoming(&self) -> &[Record] {
+        if self.unread.start == 1 { &self.batch[self.unread.clone()] } else { &[] }
     }
 }
 
@@ -223,7 +249,7 @@ mod tests {
             })
             .collect();
         records.iter().for_each(|record| writer.push(record).unwrap());
-        let mut replay = writer.finish().unwrap().replay();
+        let mut replay = writer.finish().unwrap().replay().unwrap();
 
         records.sort_by_key(|record| record.arrival);
         let mut read = Record::default();

@@ -145,11 +145,11 @@ impl TimeReader {
     pub fn read(&self, value: &Value) -> Result<Millis, Unread> {
         match (value, &self.format) {
             (Value::Int(count), Some(TimeFormat::Epoch(unit))) => epoch(*count, *unit),
+            (Value::Text(text), Some(TimeFormat::Epoch(unit))) if let Ok(count) = text.parse() => epoch(count, *unit),
             _ => value.with_text(|text| self.read_text(text)),
         }
     }
 
-    #[inline]
     pub fn read_text(&self, text: &str) -> Result<Millis, Unread> {
         let fraction = || text.replace(',', ".").parse::<f64>().ok().filter(|number| number.is_finite());
         let time = match &self.format {
@@ -263,6 +263,7 @@ impl TimeReader {
     }
 }
 
+#[inline]
 fn epoch(count: i64, unit_ns: i64) -> Result<Millis, Unread> {
     let time = if unit_ns >= 1_000_000 {
         count.saturating_mul(unit_ns / 1_000_000)

@@ -107,6 +107,7 @@ pub(super) fn pack<T: Serialize + ?Sized>(value: &T, out: &mut impl std::io::Wri
 }
 
 /// Flink's `StringValue`: the length plus one, then each UTF-16 unit, all as varints.
+#[inline]
 pub(super) fn write_text<A: Array<Item = u8>>(text: &str, out: &mut SmallVec<A>) {
     if text.is_ascii() {
         write_varint(text.len() as u32 + 1, out);

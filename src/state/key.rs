@@ -62,14 +62,24 @@ impl Key {
     }
 
     /// Appends a string field. One field hashes as a Java String, several as a Flink Tuple.
+#[inline]
     pub fn push_text(&mut self, text: &str) {
         codec::write_text(text, &mut self.bytes);
-        let hash = if text.is_ascii() {
-            java_hash(text.bytes().map(i32::from))
+        self.hash = Self::hash_with(self.hash, text);
+    }
+
+    /// The hash code of a key once it has one more field.
+    #[inline]
+    pub fn hash_with(hash: i32, text: &str) -> i32 {
+        let field = if text.is_ascii() {
+            // Four at a time, so that the multiplications do not wait for each other.
+            let (fours, rest) = text.as_bytes().as_chunks::<4>();
+            let add = |hash: i32, four: &[u8; 4]| hash.wrapping_mul(31i32.pow(4)).wrapping_add(java_hash(four.map(i32::from).into_iter()));
+            rest.iter().fold(fours.iter().fold(0, add), |hash, byte| hash.wrapping_mul(31).wrapping_add((*byte).into()))
         } else {
             java_hash(text.encode_utf16().map(i32::from))
         };
-        self.hash = self.hash.wrapping_mul(31).wrapping_add(hash);
+        hash.wrapping_mul(31).wrapping_add(field)
     }
 
     pub fn bytes(&self) -> &[u8] {
@@ -125,7 +135,7 @@ impl KeyType {
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Address {
     /// The RocksDB key, short of any map key.
-    pub bytes: Bytes,
+    pub bytes: Vec<u8>,
     pub group: u16,
     /// Picks the bucket in the heap backend's table.
     pub hash: u32,
@@ -134,7 +144,7 @@ pub(crate) struct Address {
 impl Address {
     /// The one row of an operator or broadcast state.
     pub fn unkeyed() -> Self {
-        Self { bytes: Bytes::from_slice(&[0, 0]), group: 0, hash: 0 }
+        Self { bytes: vec![0, 0], group: 0, hash: 0 }
     }
 }
 
@@ -160,10 +170,12 @@ impl KeyLayout {
         self.group_of_hash(key.hash)
     }
 
+#[inline]
     fn group_of_hash(self, hash: i32) -> u16 {
         let mixed = (hash as u32).wrapping_mul(0xcc9e_2d51).rotate_left(15).wrapping_mul(0x1b87_3593);
         let murmur = finalize(mixed.rotate_left(13).wrapping_mul(5).wrapping_add(0xe654_6b64) ^ 4) as i32;
-        (murmur.checked_abs().unwrap_or(0) as u32 % u32::from(self.groups)) as u16
+        let (spread, groups) = (murmur.checked_abs().unwrap_or(0) as u32, u32::from(self.groups));
+        (if groups.is_power_of_two() { spread & (groups - 1) } else { spread % groups }) as u16
     }
 
     /// Which of `parallelism` subtasks owns a key group.
@@ -171,10 +183,20 @@ impl KeyLayout {
         usize::from(group) * parallelism / usize::from(self.groups)
     }
 
+    /// The group and bucket hash of a key with this hash code, outside windows.
+    #[inline]
+    pub fn place_of(self, hash: i32) -> (u16, u32) {
+        (self.group_of_hash(hash), bucket_hash(hash, None))
+    }
+
+    #[inline]
     pub fn locate(self, key: &Key, window: Option<Window>, at: &mut Address) {
         at.group = self.group_of(key);
         at.bytes.clear();
-        at.bytes.extend_from_slice(&at.group.to_be_bytes()[2 - self.prefix_len()..]);
+        if self.prefix_len() == 2 {
+            at.bytes.push((at.group >> 8) as u8);
+        }
+        at.bytes.push(at.group as u8);
         at.bytes.extend_from_slice(&key.bytes);
         match window {
             Some(window) => at.bytes.extend([window.start, window.end].into_iter().flat_map(i64::to_be_bytes)),
@@ -191,7 +213,7 @@ impl KeyLayout {
             ([start, end], []) => Some(Window { start: i64::from_be_bytes(*start), end: i64::from_be_bytes(*end) }),
             _ => None,
         };
-        let bytes = Bytes::from_slice(&stored[..stored.len() - map_key.len()]);
+        let bytes = stored[..stored.len() - map_key.len()].to_vec();
         Some((Address { bytes, group: self.group_of(&key), hash: bucket_hash(key.hash, window) }, map_key))
     }
 

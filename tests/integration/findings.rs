@@ -122,7 +122,7 @@ fn faults_of_the_input() {
         let data = format!("time,key\n{rows}{extra}");
         Folder::with(&[("job.toml", "ttl = '1d'\n[[source]]\nfile = 'a.csv'\n[[operator]]"), ("a.csv", &data)])
     };
-    raised(&with("2062-01-01 00:00,k1\n"), "clock-jump", "a.csv, line 602");
+    raised(&with("2062-01-01 00:00,k1\n"), "clock-jump", "a.csv:602");
     raised(&with(&"2026-01-01 05:00,NA\n".repeat(40)), "dominant-key", "--missing NA");
     assert_eq!(with("").json("run job.toml")["findings"], Value::Array(Vec::new()));
 }

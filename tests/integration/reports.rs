@@ -12,7 +12,7 @@ fn explain_tells_a_keys_life() {
         entries.map(|entry| format!("{} {}", day(&entry["time_ms"]), entry["what"].as_str().unwrap())).collect()
     };
     let start = ["0 missed", "0 written", "0 emitted"];
-    let end = ["9 removed", "9 missed", "9 written", "9 wrong"];
+    let end = ["9 removed", "9 written", "9 emitted", "9 wrong"];
     assert_eq!(told("--checkpoint off"), [&start[..], &["1 read", "3 expired"], &end].concat());
     assert_eq!(
         told("--checkpoint off --update OnReadAndWrite"),

@@ -3,6 +3,7 @@
 mod cost;
 mod curve;
 mod recommend;
+mod seen;
 mod trace;
 
 use std::sync::Arc;

@@ -3,20 +3,21 @@
 //! Keep-first deduplication depends only on when each key came. So its events are kept as numbers,
 //! on disk once there are many, and each TTL is one quick pass over them with no state backend.
 
-use std::{collections::HashMap, fs::File, io::Write, os::unix::fs::FileExt};
+use std::{fs::File, io::Write, os::unix::fs::FileExt};
 
-use super::{Study, stopped};
+use super::{Study, seen::{SeenKeys, Sighting}, stopped};
 use crate::{
     Error, Result,
     engine::WrongByLot,
     job::{Job, Projection},
     model::GapBucket,
-    state::Key,
     units::{Millis, Share, Span},
 };
 
-/// A time, then a key's number.
-type Packed = [u8; 12];
+/// A time, then a key's number, lot and length.
+type Packed = [u8; 16];
+const LOOK_AHEAD: usize = 24;
+const BATCH: usize = 256;
 const CHUNK_EVENTS: usize = 1 << 16;
 /// Later chunks go to disk.
 const CHUNKS_IN_MEMORY: usize = if cfg!(test) { 1 } else { 128 };
@@ -36,11 +37,9 @@ struct Events {
 
 impl Events {
     #[inline]
-    fn push(&mut self, time: Millis, key: u32) -> Result<()> {
-        let mut packed = [0; 12];
-        packed[..8].copy_from_slice(&time.to_le_bytes());
-        packed[8..].copy_from_slice(&key.to_le_bytes());
-        self.last.push(packed);
+    fn push(&mut self, sighting: &Sighting, key: u32) -> Result<()> {
+        let about_key = u64::from(key) | u64::from(sighting.lot) << 32 | u64::from(sighting.len) << 40;
+        self.last.push((u128::from(sighting.time as u64) | u128::from(about_key) << 64).to_le_bytes());
         self.len += 1;
         if self.last.len() == CHUNK_EVENTS && self.chunks.len() < CHUNKS_IN_MEMORY {
             self.chunks.push(std::mem::take(&mut self.last));
@@ -56,7 +55,7 @@ impl Events {
         match (self.chunks.get(number), &self.spilled) {
             (Some(chunk), _) => Ok(chunk),
             (None, Some(file)) if number < self.len / CHUNK_EVENTS => {
-                buffer.resize(CHUNK_EVENTS, [0; 12]);
+                buffer.resize(CHUNK_EVENTS, [0; 16]);
                 let offset = (number - self.chunks.len()) * CHUNK_EVENTS * size_of::<Packed>();
                 file.read_exact_at(buffer.as_flattened_mut(), offset as u64).map_err(failed).map(|()| &buffer[..])
             }
@@ -65,10 +64,17 @@ impl Events {
     }
 }
 
+struct Unpacked {
+    time: Millis,
+    key: usize,
+    len: u64,
+    lot: u8,
+}
+
 #[inline]
-fn unpack(packed: &Packed) -> (Millis, usize) {
-    let [t0, t1, t2, t3, t4, t5, t6, t7, k0, k1, k2, k3] = *packed;
-    (Millis::from_le_bytes([t0, t1, t2, t3, t4, t5, t6, t7]), u32::from_le_bytes([k0, k1, k2, k3]) as usize)
+fn unpack(packed: &Packed) -> Unpacked {
+    let packed = u128::from_le_bytes(*packed);
+    Unpacked { time: packed as Millis, key: (packed >> 64) as u32 as usize, len: u64::from((packed >> 104) as u32), lot: (packed >> 96) as u8 }
 }
 
 /// The gaps between each key's events, and the events themselves where they are enough to sweep by.
@@ -78,8 +84,7 @@ pub(super) struct Trace {
     ladder: Vec<Span>,
     gaps: Vec<u64>,
     events: Option<Events>,
-    /// Each key's length and lot.
-    keys: Vec<(u32, u8)>,
+    keys: usize,
 }
 
 /// What `dedup` does at one TTL.
@@ -98,31 +103,33 @@ impl Trace {
     pub fn read(study: &Study, states: &[usize]) -> Result<Self> {
         let ladder: Vec<Span> = Span::round_ones().collect();
         let events = super::curve::is_plain_dedup(study).then(Events::default);
-        let mut trace = Self { gaps: vec![0; ladder.len() + 1], ladder, events, keys: Vec::new() };
-        let mut seen: HashMap<Key, (u32, Millis), foldhash::fast::RandomState> = HashMap::default();
-        let mut count = 0u32;
-        let mut is_stopped = false;
+        let mut trace = Self { gaps: vec![0; ladder.len() + 1], ladder, events, keys: 0 };
+        let (mut seen, mut batch) = (SeenKeys::default(), Vec::with_capacity(BATCH));
+        let (mut count, mut is_stopped) = (0u32, false);
         study.inputs.each_keyed_event(study.job, study.job.states[states[0]].operator, |time, key| {
-            let number = match seen.get_mut(key) {
-                Some((number, last)) => {
-                    let gap = Span::between(std::mem::replace(last, time), time);
-                    trace.gaps[trace.ladder.partition_point(|step| *step <= gap)] += 1;
-                    *number
-                }
-                None => {
-                    trace.keys.push((key.bytes().len() as u32, key.lot() as u8));
-                    seen.insert(key.clone(), (seen.len() as u32, time));
-                    seen.len() as u32 - 1
-                }
-            };
-            trace.events.iter_mut().try_for_each(|events| events.push(time, number))?;
-            count = count
-                .checked_add(1)
-                .ok_or_else(|| Error::new("a sweep takes at most 4 billion events; use --sample"))?;
+            batch.push(seen.sight(time, key));
+            if batch.len() == BATCH {
+                trace.take(&mut batch, &mut seen)?;
+            }
+            count = count.checked_add(1).ok_or_else(|| Error::new("a sweep takes at most 4 billion events; use --sample"))?;
             is_stopped = count.is_multiple_of(CHUNK_EVENTS as u32) && !(study.go_on)(0);
             Ok(!is_stopped)
         })?;
+        trace.take(&mut batch, &mut seen)?;
+        trace.keys = seen.len();
         if is_stopped { Err(stopped()) } else { Ok(trace) }
+    }
+
+    fn take(&mut self, batch: &mut Vec<Sighting>, seen: &mut SeenKeys) -> Result<()> {
+        seen.prepare(batch);
+        for sighting in batch.drain(..) {
+            let (number, last) = seen.meet(&sighting);
+            if let Some(last) = last {
+                self.gaps[self.ladder.partition_point(|step| *step <= Span::between(last, sighting.time))] += 1;
+            }
+            self.events.iter_mut().try_for_each(|events| events.push(&sighting, number))?;
+        }
+        Ok(())
     }
 
     /// From the first bucket that has any to the last.
@@ -163,50 +170,43 @@ impl Trace {
         early_until: Millis,
     ) -> Option<Result<Deduplicated>> {
         let events = self.events.as_ref()?;
-        let mut outcome = Deduplicated::default();
         // Events count from 1. A key is live while the event that stamped it is not behind `oldest`.
-        let mut stamped_by = vec![0u32; self.keys.len()];
-        let (mut index, mut oldest, mut live, mut live_bytes) = (0u32, 1u32, 0u64, 0u64);
+        let mut stamped_by = vec![0u32; self.keys];
+        // A bit for each event: whether its timestamp is still its key's.
+        let mut is_stamp = vec![0u64; events.len / 64 + 1];
         let mut run = || {
+        let (mut index, mut oldest, mut live, mut live_bytes) = (0u32, 1u32, 0u64, 0u64);
+        let mut outcome = Deduplicated::default();
             let (mut buffer, mut behind_buffer) = (Vec::new(), Vec::new());
             let mut behind = events.chunk(0, &mut behind_buffer)?;
             for number in 0..events.len.div_ceil(CHUNK_EVENTS) {
-                for (time, key) in events.chunk(number, &mut buffer)?.iter().map(unpack) {
+                let chunk = events.chunk(number, &mut buffer)?;
+                for (at, Unpacked { time, key, len, lot }) in chunk.iter().map(unpack).enumerate() {
+                    chunk.get(at + LOOK_AHEAD).into_iter().for_each(|later| prefetch_index::prefetch_index(&stamped_by, unpack(later).key));
                     index += 1;
-                    while let (stamp, old_key) = unpack(&behind[0])
-                        && time - stamp >= ttl.ms()
-                    {
-                        if stamped_by[old_key] == oldest {
-                            (live, live_bytes) = (live - 1, live_bytes - u64::from(self.keys[old_key].0));
-                        }
-                        behind = if behind.len() > 1 {
-                            &behind[1..]
-                        } else {
-                            events.chunk(oldest as usize / CHUNK_EVENTS, &mut behind_buffer)?
-                        };
+                    while let old = unpack(&behind[0]) && time - old.time >= ttl.ms() {
+                        let expires = is_stamp[oldest as usize / 64] >> (oldest % 64) & 1;
+                        (live, live_bytes) = (live - expires, live_bytes - expires * (old.len + overhead));
+                        behind = if behind.len() > 1 { &behind[1..] } else { events.chunk(oldest as usize / CHUNK_EVENTS, &mut behind_buffer)? };
                         oldest += 1;
                     }
-                    let (stamp, is_early) = (&mut stamped_by[key], u64::from(time <= early_until));
-                    let is_repeat = u64::from(*stamp != 0);
-                    (outcome.repeats, outcome.early[1]) =
-                        (outcome.repeats + is_repeat, outcome.early[1] + (is_repeat & is_early));
-                    if *stamp < oldest {
-                        let (len, lot) = self.keys[key];
-                        if is_repeat == 1 {
-                            outcome.wrong.count_lot(lot);
-                            outcome.early[0] += is_early;
-                        }
-                        (outcome.emitted, live, live_bytes, *stamp) =
-                            (outcome.emitted + 1, live + 1, live_bytes + u64::from(len), index);
-                        outcome.peak_entries = outcome.peak_entries.max(live);
-                        outcome.peak_bytes = outcome.peak_bytes.max(live_bytes + live * overhead);
-                    } else if refreshes {
-                        *stamp = index;
+                    // No branch depends on the key, so lookups of several keys overlap.
+                    let stamp = stamped_by[key];
+                    let [is_repeat, is_new, is_early] = [stamp != 0, stamp < oldest, time <= early_until].map(u64::from);
+                    stamped_by[key] = std::hint::select_unpredictable(stamp < oldest || refreshes, index, stamp);
+                    if refreshes {
+                        is_stamp[stamp as usize / 64] &= !(1 << (stamp % 64));
                     }
+                    is_stamp[index as usize / 64] |= (is_new | u64::from(refreshes)) << (index % 64);
+                    outcome.wrong.add(lot, is_repeat & is_new);
+                    (outcome.emitted, outcome.repeats) = (outcome.emitted + is_new, outcome.repeats + is_repeat);
+                    outcome.early = [outcome.early[0] + (is_repeat & is_new & is_early), outcome.early[1] + (is_repeat & is_early)];
+                    (live, live_bytes) = (live + is_new, live_bytes + is_new * (len + overhead));
+                    (outcome.peak_entries, outcome.peak_bytes) = (outcome.peak_entries.max(live), outcome.peak_bytes.max(live_bytes));
                 }
             }
-            Ok(())
+            Ok(outcome)
         };
-        Some(run().map(|()| outcome))
+        Some(run())
     }
 }

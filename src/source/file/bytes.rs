@@ -4,6 +4,7 @@ use std::{
     cell::Cell,
     fs::{self, File},
     io::{self, BufRead, BufReader, Read},
+    ops::Range,
     os::unix::fs::FileExt,
     path::{Path, PathBuf},
     rc::Rc,
@@ -14,6 +15,8 @@ use encoding_rs::Encoding;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use crate::{Error, Result, limits, units::nearest_hint};
+
+const LEAST_HALF: u64 = 1 << 20;
 
 /// Standard input, read to its end once and kept for reloads and replays.
 #[derive(Clone, Default)]
@@ -31,6 +34,17 @@ pub(super) struct Part {
     pub label: String,
     content: Content,
     encoding: Option<&'static Encoding>,
+}
+
+/// Some whole lines of a part's own bytes.
+#[derive(Clone)]
+pub(super) struct Slice {
+    pub bytes: Range<u64>,
+    pub lines_before: u64,
+}
+
+impl Slice {
+    pub const WHOLE: Self = Self { bytes: 0..u64::MAX, lines_before: 0 };
 }
 
 fn copy(label: &str, mut pipe: impl Read) -> Result<Arc<File>> {
@@ -97,14 +111,36 @@ impl Part {
         Error::at(&self.label, message)
     }
 
-    /// Its text from the start, uncompressed and in UTF-8.
-    pub fn open(&self) -> Result<Text> {
+    pub fn file(&self) -> io::Result<Arc<File>> {
+        match &self.content {
+            Content::Path(path) => File::open(path).map(Arc::new),
+            Content::Copy(file) => Ok(file.clone()),
+        }
+    }
+
+    /// Two slices that can be read side by side: where the part is large, its bytes are its text,
+    /// which starts with `head`, and no quote could hide a line's end.
+    pub fn halves(&self, head: &[u8]) -> Option<[Slice; 2]> {
+        let (file, mut buffer) = (self.file().ok()?, vec![0; head.len()]);
+        let middle = Some(file.metadata().ok()?.len() / 2).filter(|middle| *middle > LEAST_HALF && self.encoding.is_none())?;
+        let (mut at, mut lines_before) = (0, 0);
+        while at < middle {
+            file.read_exact_at(&mut buffer, at).ok()?;
+            if (at == 0 && buffer != head) || memchr::memchr(b'"', &buffer).is_some() {
+                return None;
+            }
+            lines_before += memchr::memchr_iter(b'\n', &buffer).count() as u64;
+            at += buffer.len() as u64;
+        }
+        let cut = at - (buffer.len() - 1 - memchr::memrchr(b'\n', &buffer)?) as u64;
+        Some([Slice { bytes: 0..cut, lines_before: 0 }, Slice { bytes: cut..u64::MAX, lines_before }])
+    }
+
+    /// Its text, uncompressed and in UTF-8.
+    pub fn open(&self, slice: &Slice) -> Result<Text> {
         let open = || -> io::Result<Box<dyn Read>> {
-            let file = match &self.content {
-                Content::Path(path) => Arc::new(File::open(path)?),
-                Content::Copy(file) => file.clone(),
-            };
-            let mut file = BufReader::new(Positioned { file, at: 0 });
+            let file = Positioned { file: self.file()?, at: slice.bytes.start };
+            let mut file = BufReader::new(file.take(slice.bytes.end - slice.bytes.start));
             Ok(match file.fill_buf()? {
                 [0x1f, 0x8b, ..] => Box::new(flate2::bufread::MultiGzDecoder::new(file)),
                 [0x28, 0xb5, 0x2f, 0xfd, ..] => Box::new(zstd::Decoder::with_buffer(file)?),

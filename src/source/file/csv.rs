@@ -4,7 +4,7 @@ use std::{cell::Cell, collections::HashMap, rc::Rc};
 
 use csv::ByteRecord;
 
-use super::{Next, Row, Rows, bytes::Part, bytes::Text};
+use super::{Next, Row, Rows, bytes::{Part, Slice, Text}};
 use crate::{Error, Result, limits, model::Value, source::time, units::same_name};
 
 const SEPARATORS: [u8; 4] = [b',', b';', b'\t', b'|'];
@@ -104,6 +104,9 @@ impl Layout {
 /// A quote after a space does not open a quoted field, but was meant to.
 #[inline]
 fn unquoted(field: &str) -> &str {
+    if let [first, .., last] = field.as_bytes() && first.is_ascii_graphic() && last.is_ascii_graphic() {
+        return field;
+    }
     let trimmed = field.trim();
     let is_padded = field.starts_with(' ');
     trimmed.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).filter(|_| is_padded).unwrap_or(trimmed)
@@ -117,11 +120,13 @@ pub(super) struct CsvRows {
     layout: Layout,
     /// Where each wanted column is in this file.
     wanted: Vec<usize>,
+    lines_before: u64,
 }
 
 impl CsvRows {
-    pub fn open(part: &Part, layout: Layout, wanted: Vec<usize>) -> Result<Self> {
-        let text = part.open()?;
+    pub fn open(part: &Part, slice: &Slice, layout: Layout, wanted: Vec<usize>) -> Result<Self> {
+        let text = part.open(slice)?;
+        let layout = Layout { skipped: if slice.bytes.start == 0 { layout.skipped } else { 0 }, ..layout };
         let row_bytes = text.row.clone();
         Ok(Self {
             label: part.label.clone(),
@@ -130,6 +135,7 @@ impl CsvRows {
             record: ByteRecord::new(),
             layout,
             wanted,
+            lines_before: slice.lines_before,
         })
     }
 
@@ -137,6 +143,7 @@ impl CsvRows {
     #[inline]
     fn line(&self) -> u64 {
         let (start, end) = (self.record.position().map_or(1, csv::Position::line), self.reader.position().line());
+        let (start, end) = (start + self.lines_before, end + self.lines_before);
         if end - start <= 1 {
             return start;
         }

@@ -10,7 +10,7 @@ use std::{
 use serde::Deserialize;
 use serde_json::Value as Json;
 
-use super::{Next, Row, Rows, bytes::Part, bytes::Text};
+use super::{Next, Row, Rows, bytes::{Part, Slice, Text}};
 use crate::{
     Error, Result, limits,
     model::{Change, Value},
@@ -43,7 +43,7 @@ pub(super) fn starts(head: &[u8]) -> bool {
 
 impl JsonRows {
     pub fn open(part: &Part, head: &[u8], paths: Vec<String>, is_debezium: bool) -> Result<Self> {
-        let text = part.open()?;
+        let text = part.open(&Slice::WHOLE)?;
         let row_bytes = text.row.clone();
         let lines = head.trim_ascii_start().split(|byte| *byte == b'\n').take(3);
         let by_line = !head.trim_ascii_start().starts_with(b"[")

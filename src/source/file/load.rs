@@ -1,6 +1,8 @@
 //! Turning a file's rows into records: times read, bad rows counted, the rest spooled.
 
-use super::{FileSource, Next, Order, Row};
+use std::{sync::atomic::{AtomicBool, AtomicU64, Ordering}, thread};
+
+use super::{FileSource, Next, Order, Piece, Row};
 use crate::{
     Error, Result,
     model::Value,
@@ -9,7 +11,7 @@ use crate::{
         changelog::Changelog,
         filter::Filter,
         number::{plain_number, shows_decimal_comma},
-        spool::SpoolWriter,
+        spool::{Spool, SpoolWriter},
         time::{TimeFormat, TimeReader, Unread},
     },
     units::Millis,
@@ -19,12 +21,44 @@ const ROWS_TO_JUDGE_BY: usize = 1_000;
 const ROWS_PER_REPORT: u64 = 8_192;
 
 /// A column of times.
+#[derive(Clone)]
 struct Clock {
     origin: usize,
     /// Its place in a [`Row`].
     index: usize,
     reader: TimeReader,
     reason: String,
+}
+
+/// What is settled before the first row is read.
+struct Reading<'a> {
+    schema: &'a Schema,
+    readers: &'a [&'a Needs],
+    filter: &'a Filter,
+    changelog: &'a Changelog,
+    wanted: &'a [usize],
+    clocks: Vec<Clock>,
+    /// Each field of numbers, and whether it has decimal commas.
+    numbers: Vec<(usize, bool)>,
+}
+
+/// What one thread has read.
+struct Share {
+    spool: Spool,
+    rows: u64,
+    first: Millis,
+    last: Millis,
+    skips: Skips,
+    filtered: u64,
+}
+
+impl Share {
+    fn then(mut self, later: Self) -> Self {
+        self.spool.append(later.spool);
+        self.skips.append(later.skips);
+        let (first, last) = (self.first.min(later.first), self.last.max(later.last));
+        Self { rows: self.rows + later.rows, first, last, filtered: self.filtered + later.filtered, ..self }
+    }
 }
 
 impl FileSource {
@@ -40,7 +74,7 @@ impl FileSource {
         let wanted: Vec<usize> = schema.slots.iter().map(|slot| slot.origin).chain(self.time).chain(arrival).collect();
         let sample = self.first_rows(schema, &wanted, ROWS_TO_JUDGE_BY);
         let mut warnings = Vec::new();
-        let mut clocks: Vec<Clock> = (schema.slots.len()..wanted.len())
+        let clocks: Vec<Clock> = (schema.slots.len()..wanted.len())
             .map(|index| self.clock(schema, wanted[index], index, &sample, &mut warnings))
             .collect();
         let decimal_comma = |index: usize| {
@@ -54,12 +88,53 @@ impl FileSource {
             .map(|index| (index, decimal_comma(index)))
             .collect();
 
-        let mut spool = SpoolWriter::new()?;
+        let (read, is_stopped) = (AtomicU64::new(0), AtomicBool::new(false));
+        let reading = Reading { schema, readers, filter, changelog, wanted: &wanted, clocks, numbers };
+        let shares = self.shares();
+        let Share { spool, rows, first, last, skips, filtered } = thread::scope(|scope| {
+            let report = || read.fetch_add(ROWS_PER_REPORT, Ordering::Relaxed) + ROWS_PER_REPORT;
+            let (reading, is_stopped) = (&reading, &is_stopped);
+            let second = shares.get(1).map(|pieces| {
+                scope.spawn(move || self.load_share(pieces, reading, &mut || report() > 0 && !is_stopped.load(Ordering::Relaxed)))
+            });
+            let first = self.load_share(&shares[0], reading, &mut || progress(report()));
+            is_stopped.store(first.is_err(), Ordering::Relaxed);
+            let second = second.map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+            second.into_iter().try_fold(first?, |first, second| second.map(|second| first.then(second)))
+        })?;
+
+        if rows == 0 {
+            return Err(Error::at(
+                &schema.label,
+                match skips.0.first() {
+                    Some(skip) => {
+                        format!("every row was skipped. The first reason: {}, at {}", skip.reason, skip.first)
+                    }
+                    None if filtered > 0 => "no row passes the filter".into(),
+                    None => "it has a header but no rows".into(),
+                },
+            ));
+        }
+        Ok(Loaded {
+            content: Content::Spool(spool),
+            changelog: changelog.clone(),
+            rows,
+            first,
+            last,
+            skips,
+            filtered,
+            warnings,
+        })
+    }
+
+    fn load_share(&self, pieces: &[Piece], reading: &Reading, go_on: &mut dyn FnMut() -> bool) -> Result<Share> {
+        let Reading { schema, readers, filter, changelog, wanted, numbers, .. } = reading;
+        let (mut spool, mut clocks) = (SpoolWriter::new()?, reading.clocks.clone());
         let (mut skips, mut record) = (Skips::default(), Record::default());
         let (mut read, mut rows, mut filtered, mut first, mut last) = (0, 0, 0, Millis::MAX, Millis::MIN);
-        self.each_row(schema, &wanted, |row, next| {
+        self.each_row(pieces, schema, wanted, |row, next| {
             read += 1;
-            if read % ROWS_PER_REPORT == 0 && !progress(read) {
+            if read % ROWS_PER_REPORT == 0 && !go_on() {
                 return Err(Error::new("stopped while reading the input"));
             }
             let line = row.line;
@@ -78,7 +153,7 @@ impl FileSource {
                 }
             }
             (record.line, record.event.time, record.arrival) = (line, times[0], times[clocks.len().max(1) - 1]);
-            self.take_fields(row, schema.slots.len(), &numbers, &mut record);
+            self.take_fields(row, schema.slots.len(), numbers, &mut record);
             if let Err(found) = changelog.mark(&mut record.event) {
                 return skip("no +I, -U, +U or -D in the change column", &|| found.clone());
             }
@@ -98,29 +173,7 @@ impl FileSource {
             (rows, first, last) = (rows + 1, first.min(record.arrival), last.max(record.arrival));
             spool.push(&record).map(|()| true)
         })?;
-
-        if rows == 0 {
-            return Err(Error::at(
-                &schema.label,
-                match skips.0.first() {
-                    Some(skip) => {
-                        format!("every row was skipped. The first reason: {}, at {}", skip.reason, skip.first)
-                    }
-                    None if filtered > 0 => "no row passes the filter".into(),
-                    None => "it has a header but no rows".into(),
-                },
-            ));
-        }
-        Ok(Loaded {
-            content: Content::Spool(spool.finish()?),
-            changelog: changelog.clone(),
-            rows,
-            first,
-            last,
-            skips,
-            filtered,
-            warnings,
-        })
+        Ok(Share { spool: spool.finish()?, rows, first, last, skips, filtered })
     }
 
     fn clock(
@@ -173,7 +226,7 @@ impl FileSource {
     /// Looks through the whole file for a date that can be only one way round.
     fn find_order(&self, clock: &Clock, schema: &Schema) -> Result<Option<TimeFormat>> {
         let mut order = None;
-        self.each_row(schema, &[clock.origin], |row, next| {
+        self.each_row(&self.whole(), schema, &[clock.origin], |row, next| {
             order = row
                 .values
                 .first()
@@ -189,7 +242,7 @@ impl FileSource {
         let fields = &mut record.event.fields;
         record.event.change = row.change;
         fields.clear();
-        fields.extend(row.values.drain(..count));
+        row.values[..count].iter_mut().for_each(|value| fields.push(std::mem::take(value)));
         for field in fields.iter_mut().filter(|_| !self.missing.is_empty()) {
             if field.with_text(|text| self.missing.iter().any(|missing| missing == text)) {
                 *field = Value::Null;

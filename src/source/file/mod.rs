@@ -8,7 +8,7 @@ mod load;
 
 use std::io::Read;
 
-use bytes::Part;
+use bytes::{Part, Slice};
 pub(crate) use bytes::{StandardInput, cannot_open};
 use encoding_rs::Encoding;
 use jiff::tz::TimeZone;
@@ -47,6 +47,9 @@ struct Row {
     values: Vec<Value>,
 }
 
+/// A slice of the part with this index.
+type Piece = (usize, Slice);
+
 enum Next {
     Row,
     /// A row that cannot be read, and why.
@@ -83,7 +86,7 @@ pub(super) struct FileSource {
 
 fn head(part: &Part) -> Result<Vec<u8>> {
     let mut head = Vec::new();
-    part.open()?.take(HEAD_BYTES).read_to_end(&mut head).map_err(|error| part.error(error))?;
+    part.open(&Slice::WHOLE)?.take(HEAD_BYTES).read_to_end(&mut head).map_err(|error| part.error(error))?;
     let unsupported = [(&b"PAR1"[..], "Parquet"), (b"PK\x03\x04", "a zip archive or a workbook"), (b"Obj\x01", "Avro")];
     match unsupported.iter().find(|(magic, _)| head.starts_with(magic)) {
         Some((_, kind)) => Err(part.error(format!("it is {kind}, which is not read; export it as CSV or JSON Lines"))),
@@ -103,7 +106,7 @@ impl Dialect {
     }
 
     /// The rows of one file, holding the `wanted` columns of the source's first file.
-    fn rows(&self, part: &Part, schema: &Schema, wanted: &[usize]) -> Result<Option<Box<dyn Rows>>> {
+    fn rows(&self, part: &Part, slice: &Slice, schema: &Schema, wanted: &[usize]) -> Result<Option<Box<dyn Rows>>> {
         let head = head(part)?;
         if head.trim_ascii().is_empty() {
             return Ok(None);
@@ -118,7 +121,7 @@ impl Dialect {
             if own.columns == schema.columns { Ok(*origin) } else { own.find(&schema.columns[*origin]) }
         };
         let wanted = wanted.iter().map(|origin| find(origin).map_err(crate::Error::new)).collect::<Result<_>>()?;
-        Ok(Some(Box::new(csv::CsvRows::open(part, layout, wanted)?)))
+        Ok(Some(Box::new(csv::CsvRows::open(part, slice, layout, wanted)?)))
     }
 }
 
@@ -224,18 +227,35 @@ impl FileSource {
         })
     }
 
+    fn whole(&self) -> Vec<Piece> {
+        (0..self.parts.len()).map(|part| (part, Slice::WHOLE)).collect()
+    }
+
+    /// The input as one list of pieces, or as two that a thread each can read.
+    fn shares(&self) -> Vec<Vec<Piece>> {
+        match &self.parts[..] {
+            _ if self.order == Order::File => vec![self.whole()],
+            [only] => {
+                let halves = head(only).ok().filter(|head| !json::starts(head)).and_then(|head| only.halves(&head));
+                halves.map_or_else(|| vec![self.whole()], |halves| halves.map(|half| vec![(0, half)]).into())
+            }
+            parts => self.whole().chunks(parts.len().div_ceil(2)).map(<[_]>::to_vec).collect(),
+        }
+    }
+
     /// Visits rows until `visit` returns false.
     fn each_row(
         &self,
+        pieces: &[Piece],
         schema: &Schema,
         wanted: &[usize],
         mut visit: impl FnMut(&mut Row, Next) -> Result<bool>,
     ) -> Result<()> {
         let mut row = Row::default();
-        for (index, part) in self.parts.iter().enumerate() {
-            let Some(mut rows) = self.dialect.rows(part, schema, wanted)? else { continue };
+        for (index, slice) in pieces {
+            let Some(mut rows) = self.dialect.rows(&self.parts[*index], slice, schema, wanted)? else { continue };
             while let next @ (Next::Row | Next::Broken(_)) = rows.next(&mut row)? {
-                row.line |= (index as u64) << LINE_BITS;
+                row.line |= (*index as u64) << LINE_BITS;
                 if !visit(&mut row, next)? {
                     return Ok(());
                 }
@@ -247,7 +267,7 @@ impl FileSource {
     /// Rows to guess by. What cannot be read is left for the load to report.
     fn first_rows(&self, schema: &Schema, wanted: &[usize], count: usize) -> Vec<Vec<Value>> {
         let mut rows = Vec::new();
-        _ = self.each_row(schema, wanted, |row, next| {
+        _ = self.each_row(&self.whole(), schema, wanted, |row, next| {
             rows.extend(matches!(next, Next::Row).then(|| row.values.clone()));
             Ok(rows.len() < count)
         });

@@ -107,7 +107,7 @@ impl Backend {
             database.scan(state, stores, |key, value| {
                 let Some((at, map_key)) = layout.parse(key, windowed) else { return };
                 cells.extend(format.cells(value).map(|cell| ScannedCell {
-                    row_key: at.bytes.clone(),
+                    row_key: at.bytes.as_slice().into(),
                     map_key: map_key.into(),
                     stamp: cell.stamp,
                     payload: cell.payload.into(),

@@ -60,6 +60,8 @@ impl Sum for Amount {
 struct Block {
     /// No later than its first timestamp, and later than any in the block before.
     from: Millis,
+    /// No earlier than its last.
+    until: Millis,
     total: Amount,
     stamps: Vec<Millis>,
     amounts: Vec<Amount>,
@@ -69,7 +71,19 @@ struct Block {
 impl Block {
     fn new(from: Millis, stamps: Vec<Millis>, amounts: Vec<Amount>) -> Self {
         let emptied = amounts.iter().filter(|amount| amount.bytes == 0).count();
-        Self { from, total: amounts.iter().copied().sum(), stamps, amounts, emptied }
+        Self { from, until: stamps.last().copied().unwrap_or(from), total: amounts.iter().copied().sum(), stamps, amounts, emptied }
+    }
+
+    /// Where a timestamp that it holds is. They are spread about evenly, so a guess lands close, and
+    /// costs fewer trips to memory than halving does.
+    #[inline]
+    fn position(&self, stamp: Millis) -> usize {
+        let (from, to) = (self.from as f64, self.until as f64);
+        let guess = (((stamp as f64 - from) / (to - from + 1.0) * self.stamps.len() as f64) as usize).min(self.stamps.len() - 1);
+        prefetch_index::prefetch_index(&self.amounts, guess);
+        let near = guess.saturating_sub(8)..(guess + 8).min(self.stamps.len());
+        let at = near.start + self.stamps[near].iter().filter(|other| **other < stamp).count();
+        if self.stamps.get(at) == Some(&stamp) { at } else { self.stamps.partition_point(|other| *other < stamp) }
     }
 
     fn drop_emptied(&mut self) {
@@ -88,6 +102,8 @@ pub(super) struct Census {
     expired: Amount,
     /// No live timestamp is older, so most moves of the clock cost one comparison.
     oldest_live: Millis,
+    /// The block and position at which that timestamp was last seen.
+    oldest_live_at: (usize, usize),
 }
 
 impl Census {
@@ -99,6 +115,7 @@ impl Census {
             cutoff: Millis::MIN,
             expired: Amount::default(),
             oldest_live: Millis::MAX,
+oldest_live_at: (0, 0),
         }
     }
 
@@ -114,6 +131,7 @@ impl Census {
         self.cutoff
     }
 
+#[inline]
     pub fn add(&mut self, stamp: Millis, amount: Amount) {
         self.total += amount;
         let Some(blocks) = &mut self.blocks else { return };
@@ -126,14 +144,18 @@ impl Census {
         if is_newest && blocks.back().is_none_or(|last| last.stamps.len() >= BLOCK_LEN) {
             return blocks.push_back(Block::new(stamp, vec![stamp], vec![amount]));
         }
-        let index = block_index(blocks, stamp);
+        let index = if is_newest { blocks.len() - 1 } else { block_index(blocks, stamp) };
         let block = &mut blocks[index];
-        block.from = block.from.min(stamp);
+        (block.from, block.until) = (block.from.min(stamp), block.until.max(stamp));
         block.total += amount;
         match if is_newest { Err(block.stamps.len()) } else { block.stamps.binary_search(&stamp) } {
             Ok(at) => {
                 block.emptied -= usize::from(block.amounts[at].bytes == 0);
                 block.amounts[at] += amount;
+            }
+            Err(_) if is_newest => {
+                block.stamps.push(stamp);
+                block.amounts.push(amount);
             }
             Err(at) => {
                 block.stamps.insert(at, stamp);
@@ -160,7 +182,7 @@ impl Census {
         }
         let index = block_index(blocks, stamp);
         let block = &mut blocks[index];
-        let at = block.stamps.partition_point(|other| *other < stamp);
+        let at = block.position(stamp);
         block.total -= amount;
         block.amounts[at] -= amount;
         block.emptied += usize::from(block.amounts[at].bytes == 0);
@@ -179,10 +201,27 @@ impl Census {
         if self.cutoff < self.oldest_live {
             return 0;
         }
-        let (amount, next) = self.between(before, self.cutoff);
-        self.oldest_live = next;
-        self.expired += amount;
-        amount.entries
+        self.expire_after(before)
+    }
+
+    fn expire_after(&mut self, before: Millis) -> u64 {
+        let Some(blocks) = &self.blocks else { return 0 };
+        let (mut index, mut at) = self.oldest_live_at;
+        if blocks.get(index).and_then(|block| block.stamps.get(at)) != Some(&self.oldest_live) || self.oldest_live <= before {
+            index = block_index(blocks, before);
+            at = blocks.get(index).map_or(0, |block| block.stamps.partition_point(|stamp| *stamp <= before));
+        }
+        let entries = self.expired.entries;
+        self.oldest_live = loop {
+            let Some(block) = blocks.get(index) else { break Millis::MAX };
+            match block.stamps.get(at) {
+                Some(stamp) if *stamp > self.cutoff => break *stamp,
+                Some(_) => (self.expired, at) = (self.expired + block.amounts[at], at + 1),
+                None => (index, at) = (index + 1, 0),
+            }
+        };
+        self.oldest_live_at = (index, at);
+        self.expired.entries - entries
     }
 
     /// Sets the cutoff of another TTL, which may lie behind the last.
@@ -193,21 +232,14 @@ impl Census {
     /// All that is stamped at or before `stamp`.
     pub fn up_to(&self, stamp: Millis) -> Amount {
         let blocks = self.blocks.iter().flatten().take_while(|block| block.from <= stamp);
-        blocks.map(|block| sum_range(block, 0, stamp).0).sum()
+        blocks.map(|block| sum_range(block, 0, stamp)).sum()
     }
 
-    /// All that is stamped after `after`, up to and at `until`; and the next timestamp beyond.
-    pub fn between(&self, after: Millis, until: Millis) -> (Amount, Millis) {
-        let mut sum = Amount::default();
-        let Some(blocks) = &self.blocks else { return (sum, Millis::MAX) };
-        for block in blocks.range(block_index(blocks, after)..) {
-            let (amount, next) = sum_range(block, block.stamps.partition_point(|stamp| *stamp <= after), until);
-            sum += amount;
-            if let Some(next) = next {
-                return (sum, next);
-            }
-        }
-        (sum, Millis::MAX)
+    /// All that is stamped after `after`, up to and at `until`.
+    pub fn between(&self, after: Millis, until: Millis) -> Amount {
+        let Some(blocks) = &self.blocks else { return Amount::default() };
+        let reached = blocks.range(block_index(blocks, after)..).take_while(|block| block.from <= until);
+        reached.map(|block| sum_range(block, block.stamps.partition_point(|stamp| *stamp <= after), until)).sum()
     }
 
     /// The oldest timestamp that is still stored, ghosts aside.
@@ -224,13 +256,13 @@ fn block_index(blocks: &VecDeque<Block>, stamp: Millis) -> usize {
     }
 }
 
-/// Sums a block from `start` up to a timestamp, and gives the block's next timestamp, if any.
-fn sum_range(block: &Block, start: usize, until: Millis) -> (Amount, Option<Millis>) {
+/// Sums a block from `start` up to a timestamp.
+fn sum_range(block: &Block, start: usize, until: Millis) -> Amount {
     if start == 0 && block.stamps.last() <= Some(&until) {
-        return (block.total, None);
+        return block.total;
     }
     let end = start + block.stamps[start..].iter().take_while(|stamp| **stamp <= until).count();
-    (block.amounts[start..end].iter().copied().sum(), block.stamps.get(end).copied())
+    block.amounts[start..end].iter().copied().sum()
 }
 
 #[cfg(test)]
@@ -256,7 +288,7 @@ mod tests {
                 census.advance(step - 3_000);
                 assert_eq!(census.expired().entries, count(step - 3_000));
                 assert_eq!(census.up_to(step / 2).entries, count(step / 2));
-                assert_eq!(census.between(step / 3, step / 2).0.entries, count(step / 2) - count(step / 3));
+                assert_eq!(census.between(step / 3, step / 2).entries, count(step / 2) - count(step / 3));
             }
         }
     }

@@ -4,7 +4,7 @@
 //! `size` empty buckets, so on a sparse table most steps check nothing.
 
 use super::{Removal, Store, table::NodeId};
-use crate::state::{Kind, Result, StateError};
+use crate::{state::{Kind, Result, StateError}, units::Millis};
 
 impl Store {
     /// The step that follows setting the key, where the config asks for one.
@@ -21,12 +21,15 @@ impl Store {
         let resumed = self.cursor.and_then(|mut cursor| self.table.has_next(&mut cursor).then_some(cursor));
         let mut cursor = resumed.unwrap_or_else(|| self.table.cursor());
         let mut checked = 0;
+        // A map is written back even if nothing in it has expired.
+        let cutoff = if self.spec.kind == Kind::Map { Millis::MAX - 1 } else { self.books.census.cutoff() };
         while checked < size
             && self.table.has_next(&mut cursor)
+            && !self.table.skim(&mut cursor, size, cutoff, &mut checked)
             && let Some((group, head)) = self.table.probe(&mut cursor, size)
         {
             // The chain is listed first, because a removal may move it to the larger array.
-            let mut due = std::mem::take(&mut self.due);
+            let (mut due, hash) = (std::mem::take(&mut self.due), self.table.hash(head));
             for id in std::iter::successors(Some(head), |id| self.table.next_in_chain(*id)) {
                 checked += 1;
                 if self.spec.kind == Kind::Map || self.books.is_expired(self.table.oldest(id)) {
@@ -35,6 +38,7 @@ impl Store {
             }
             due.drain(..).try_for_each(|id| self.check(group, id))?;
             self.due = due;
+ self.table.sum_up_chain(group, hash, self.now);
         }
         self.cursor = Some(cursor);
         self.books.tally.checked_by_cleanup += checked as u64;

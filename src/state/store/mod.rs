@@ -29,6 +29,9 @@ pub(crate) use watch::{Fate, Touch};
 use super::{IncrementalCleanup, KeyLayout, Scope, StateSpec, TtlConfig, UpdateType, key::Address};
 use crate::units::Millis;
 
+/// How many lookups are prepared for at once.
+pub(crate) const WARMED_TOGETHER: usize = 64;
+
 pub(crate) struct Store {
     pub spec: StateSpec,
     pub books: Books,
@@ -77,6 +80,14 @@ impl Store {
     /// Whether the current event has read a cell that an edit brought back.
     pub fn has_met_revived(&self) -> bool {
         self.books.event.found.is_some_and(|stamp| stamp <= self.revived_until)
+    }
+
+    pub fn warm(&self, places: &[(u16, u32)]) {
+        self.table.warm(places);
+        if let Some((cursor, cleanup)) = self.cursor.as_ref().zip(self.cleanup) {
+            // An event makes a step or two, and about every other bucket is empty.
+            self.table.warm_ahead(cursor, places.len() * cleanup.size as usize * 3, self.books.census.cutoff());
+        }
     }
 
     pub fn is_on_heap(&self) -> bool {
@@ -138,7 +149,7 @@ impl Store {
 
     /// What is stamped after one time, up to and at another. Nothing, without a TTL.
     pub fn stamped_between(&self, after: Millis, until: Millis) -> Amount {
-        self.books.census.between(after, until).0
+        self.books.census.between(after, until)
     }
 
     pub fn oldest_stamp(&self) -> Option<Millis> {

@@ -52,11 +52,19 @@ impl Row {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.cells().next().is_none()
+        match self {
+            Self::Single(_) => false,
+            Self::List(cells) => cells.is_empty(),
+            Self::Map(entries) => entries.is_empty(),
+        }
     }
 
+#[inline]
     pub fn oldest_stamp(&self) -> Millis {
-        self.cells().map(|(_, cell)| cell.stamp).min().unwrap_or(Millis::MAX)
+        match self {
+            Self::Single(cell) => cell.stamp,
+            _ => self.cells().map(|(_, cell)| cell.stamp).min().unwrap_or(Millis::MAX),
+        }
     }
 
     pub fn restamp(&mut self, now: Millis) {

@@ -1,6 +1,10 @@
 //! Flink's heap table (`CopyOnWriteStateMap`): a chained hash table per key group that grows a few
 //! buckets per access. Its shape sets the pace of incremental cleanup, so it is kept to the bucket.
 
+use std::hint::select_unpredictable;
+
+use prefetch_index::prefetch_index;
+
 use super::Row;
 use crate::{
     state::key::{Address, Bytes},
@@ -22,6 +26,26 @@ struct Link {
     hash: u32,
     /// No cell of the row is older, so cleanup can pass most rows without reading them.
     oldest: Millis,
+}
+
+/// It sums up its chain, so that cleanup can pass most chains without walking them.
+#[derive(Clone, Copy)]
+struct Bucket {
+    head: NodeId,
+    len: u32,
+    /// No cell of the chain is older.
+    oldest: Millis,
+}
+
+impl Bucket {
+    const EMPTY: Self = Self { head: NIL, len: 0, oldest: Millis::MAX };
+
+    /// Returns the former head.
+    #[inline]
+    fn push(&mut self, id: NodeId, oldest: Millis) -> NodeId {
+        (self.len, self.oldest) = (self.len + 1, self.oldest.min(oldest));
+        std::mem::replace(&mut self.head, id)
+    }
 }
 
 pub(crate) struct Node {
@@ -49,25 +73,27 @@ impl Node {
 
 #[derive(Default)]
 struct Group {
-    main: Vec<NodeId>,
+    main: Vec<Bucket>,
     /// Twice as long as `main` while the table grows, else empty.
-    second: Vec<NodeId>,
+    second: Vec<Bucket>,
     /// Buckets of `main` below this have moved to `second`.
     moved: usize,
     len: usize,
 }
 
 impl Group {
-    fn bucket(&mut self, hash: u32) -> &mut NodeId {
+    #[inline]
+fn bucket(&mut self, hash: u32) -> &mut Bucket {
         let array = if hash as usize & (self.main.len() - 1) < self.moved { &mut self.second } else { &mut self.main };
         let mask = array.len() - 1;
         &mut array[hash as usize & mask]
     }
 
-    fn head(&self, hash: u32) -> NodeId {
+    #[inline]
+fn head(&self, hash: u32) -> NodeId {
         let array =
             if hash as usize & self.main.len().wrapping_sub(1) < self.moved { &self.second } else { &self.main };
-        array.get(hash as usize & array.len().wrapping_sub(1)).copied().unwrap_or(NIL)
+        array.get(hash as usize & array.len().wrapping_sub(1)).map_or(NIL, |bucket| bucket.head)
     }
 }
 
@@ -124,15 +150,20 @@ impl Table {
         self.links[id as usize].oldest = stamp;
     }
 
+    pub fn hash(&self, id: NodeId) -> u32 {
+        self.links[id as usize].hash
+    }
+
     pub fn next_in_chain(&self, id: NodeId) -> Option<NodeId> {
         Some(self.links[id as usize].next).filter(|next| *next != NIL)
     }
 
     /// A lookup that changes nothing.
+#[inline]
     pub fn peek(&self, at: &Address) -> Option<NodeId> {
         let mut id = self.groups[usize::from(at.group)].head(at.hash);
         while let Some(link) = self.links.get(id as usize) {
-            if link.hash == at.hash && self.node(id).key == at.bytes {
+            if link.hash == at.hash && self.node(id).key[..] == at.bytes[..] {
                 return Some(id);
             }
             id = link.next;
@@ -141,6 +172,7 @@ impl Table {
     }
 
     /// A lookup as Flink makes it, which moves a growing table on.
+#[inline]
     pub fn find(&mut self, at: &Address) -> Option<NodeId> {
         self.touch(at.group);
         self.peek(at)
@@ -150,24 +182,23 @@ impl Table {
     pub fn insert(&mut self, at: &Address, row: Row, now: Millis) -> NodeId {
         let group = &mut self.groups[usize::from(at.group)];
         if group.main.is_empty() {
-            group.main = vec![NIL; FIRST_CAPACITY];
+            group.main = vec![Bucket::EMPTY; FIRST_CAPACITY];
         } else if group.second.is_empty() && group.len > group.main.len() / 4 * 3 {
-            group.second = vec![NIL; group.main.len() * 2];
+            group.second = vec![Bucket::EMPTY; group.main.len() * 2];
         }
         group.len += 1;
         self.key_bytes += at.bytes.len() as u64;
-        let bucket = group.bucket(at.hash);
-        let link = Link { next: *bucket, hash: at.hash, oldest: row.oldest_stamp() };
-        let node = Node::new(at.bytes.clone(), row, now);
-        if let Some(id) = self.free.pop() {
+        let (reused, oldest) = (self.free.pop(), row.oldest_stamp().min(now));
+        let id = reused.unwrap_or(self.nodes.len() as NodeId);
+        let link = Link { next: group.bucket(at.hash).push(id, oldest), hash: at.hash, oldest };
+        let node = Node::new(Bytes::from_slice(&at.bytes), row, now);
+        if reused.is_some() {
             (self.links[id as usize], self.nodes[id as usize]) = (link, node);
-            *bucket = id;
         } else {
-            *bucket = self.nodes.len() as NodeId;
             self.links.push(link);
             self.nodes.push(node);
         }
-        *bucket
+        id
     }
 
     pub fn unlink(&mut self, group: u16, id: NodeId) -> Node {
@@ -175,10 +206,13 @@ impl Table {
         let group = &mut self.groups[usize::from(group)];
         group.len -= 1;
         let bucket = group.bucket(hash);
-        if *bucket == id {
-            *bucket = next;
+        bucket.len -= 1;
+        if bucket.len == 0 {
+            *bucket = Bucket::EMPTY;
+        } else if bucket.head == id {
+            bucket.head = next;
         } else {
-            let mut before = *bucket as usize;
+            let mut before = bucket.head as usize;
             while self.links[before].next != id {
                 before = self.links[before].next as usize;
             }
@@ -193,13 +227,19 @@ impl Table {
     /// What every access to a group does first: while it grows, move some buckets over.
     #[inline]
     pub fn touch(&mut self, group: u16) {
+        if !self.groups[usize::from(group)].second.is_empty() {
+            self.grow(group);
+        }
+    }
+
+    fn grow(&mut self, group: u16) {
         let group = &mut self.groups[usize::from(group)];
         let mut moved = 0;
         while !group.second.is_empty() && moved < MOVED_PER_ACCESS {
-            let mut id = std::mem::replace(&mut group.main[group.moved], NIL);
+            let mut id = std::mem::replace(&mut group.main[group.moved], Bucket::EMPTY).head;
             while let Some(link) = self.links.get_mut(id as usize) {
                 let mask = group.second.len() - 1;
-                let head = std::mem::replace(&mut group.second[link.hash as usize & mask], id);
+                let head = group.second[link.hash as usize & mask].push(id, link.oldest);
                 id = std::mem::replace(&mut link.next, head);
                 moved += 1;
             }
@@ -223,6 +263,7 @@ impl Table {
     }
 
     /// Moves past a finished group. False once the cursor is exhausted.
+#[inline]
     pub fn has_next(&self, cursor: &mut Cursor) -> bool {
         let Some(group) = self.groups.get(cursor.group) else { return false };
         if group.len == 0 || (cursor.position == cursor.array_len && cursor.array_len != group.main.len()) {
@@ -236,6 +277,72 @@ impl Table {
         true
     }
 
+    /// Does what probes would do, for as long as they would meet nothing stamped by `cutoff` and stay
+    /// within the array. True if that ends the step.
+    #[inline]
+    pub fn skim(&self, cursor: &mut Cursor, limit: usize, cutoff: Millis, checked: &mut usize) -> bool {
+        let group = &self.groups[cursor.group];
+        let array = if cursor.array_len == group.main.len() { &group.main } else { &group.second };
+        let Some(buckets) = array.get(cursor.position..cursor.array_len - 1).filter(|_| array.len() == cursor.array_len) else { return false };
+        let mut empty = 0;
+        for (offset, bucket) in buckets.iter().enumerate() {
+            if bucket.oldest <= cutoff {
+                cursor.position += offset;
+                return false;
+            }
+            *checked += bucket.len as usize;
+            empty = select_unpredictable(bucket.len == 0, empty + 1, 0);
+            if empty.max(*checked) >= limit {
+                cursor.position += offset + 1;
+                return true;
+            }
+        }
+        cursor.position += buckets.len() - empty;
+        false
+    }
+
+    /// Raises the bound on a chain's timestamps, which overwrites and removals leave too low.
+    pub fn sum_up_chain(&mut self, group: u16, hash: u32, now: Millis) {
+        let bucket = self.groups[usize::from(group)].bucket(hash);
+        let chain = std::iter::successors(self.links.get(bucket.head as usize), |link| self.links.get(link.next as usize));
+        bucket.oldest = chain.map(|link| link.oldest.min(now)).min().unwrap_or(Millis::MAX);
+    }
+
+    /// Draws into the processor's cache what lookups of these groups and hashes will read. Each loop's
+    /// loads are independent of each other, so they wait for memory together.
+    pub fn warm(&self, places: &[(u16, u32)]) {
+        let Some(last) = self.links.len().checked_sub(1) else { return };
+        let mut ids = [NIL; super::WARMED_TOGETHER];
+        ids.iter_mut().zip(places).for_each(|(id, (group, hash))| *id = self.groups[usize::from(*group)].head(*hash));
+        for (id, (_, hash)) in ids.iter().zip(places) {
+            let link = self.links[last.min(*id as usize)];
+            self.prefetch(last.min(select_unpredictable(link.hash == *hash || *id == NIL, *id, link.next) as usize));
+        }
+    }
+
+    /// The same for the chains that cleanup is about to find due.
+    pub fn warm_ahead(&self, cursor: &Cursor, buckets: usize, cutoff: Millis) {
+        let ahead = self.groups.get(cursor.group).and_then(|group| group.main.get(cursor.position..)).unwrap_or_default();
+        let (mut due, mut found) = ([0; 256], 0u8);
+        for bucket in ahead.iter().take(buckets) {
+            due[usize::from(found)] = bucket.head;
+            found = found.wrapping_add(u8::from(bucket.oldest <= cutoff));
+        }
+        for id in &due[..found.into()] {
+            self.prefetch(*id as usize);
+        }
+    }
+
+    #[inline]
+    fn prefetch(&self, id: usize) {
+        prefetch_index(&self.links, id);
+        if let Some(node) = self.nodes.get(id) {
+            prefetch_index(std::slice::from_ref(&node.key), 0);
+            prefetch_index(std::slice::from_ref(&node.row), 0);
+            prefetch_index(std::slice::from_ref(&node.heat), 0);
+        }
+    }
+
     /// Looks through at most `limit` buckets of each array for a chain: its group and its head.
     pub fn probe(&self, cursor: &mut Cursor, limit: usize) -> Option<(u16, NodeId)> {
         let group = &self.groups[cursor.group];
@@ -245,9 +352,9 @@ impl Table {
             let end = cursor.array_len.min(cursor.position.saturating_add(limit));
             // The stub, and an array that the table has outgrown, hold nothing.
             let buckets = if array.len() == cursor.array_len { &array[cursor.position..end] } else { &[] };
-            if let Some(offset) = buckets.iter().position(|head| *head != NIL) {
+            if let Some(offset) = buckets.iter().position(|bucket| bucket.len > 0) {
                 cursor.position += offset + 1;
-                return Some((cursor.group as u16, buckets[offset]));
+                return Some((cursor.group as u16, buckets[offset].head));
             }
             cursor.position = end;
             if !on_main || end < cursor.array_len {
