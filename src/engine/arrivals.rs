@@ -55,7 +55,7 @@ pub(super) struct Arrivals {
 }
 
 impl Head {
-#[inline]
+    #[inline]
     fn advance(&mut self, start: Millis) -> Result<()> {
         self.is_done = !self.feed.next(&mut self.next)?;
         if self.is_preloaded {
@@ -114,7 +114,8 @@ impl Arrivals {
         }
         let arrival = record.arrival.saturating_add(self.delay.ms());
         if let Some(backlog) = self.catching_up {
-            self.catching_up = (backlog.next() >= arrival).then_some(Throughput { taken: backlog.taken + 1, ..backlog });
+            self.catching_up =
+                (backlog.next() >= arrival).then_some(Throughput { taken: backlog.taken + 1, ..backlog });
         }
         head.advance(self.start)
     }

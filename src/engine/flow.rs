@@ -89,7 +89,9 @@ impl Run {
                 stage.feed(step, Input(input), events, is_tainted, &mut passage)?;
             }
             stage.watermark = stage.watermark.max(arrivals.watermark(&stage.roots));
-            if stage.has_timers() { stage.fire_timers(step)?; }
+            if stage.has_timers() {
+                stage.fire_timers(step)?;
+            }
         }
         self.events += u64::from(incoming.is_some() && (passage.is_taken || passage.lack.is_none()));
         if let Some((reason, found)) = passage.lack {

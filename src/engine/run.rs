@@ -175,8 +175,12 @@ impl Run {
                 Some((_, time)) => time.max(self.now),
                 None => *self.ends_at.get_or_insert(self.now.saturating_add(self.job.idle.ms())),
             };
-            let timer =
-                self.stages.iter().filter(|stage| stage.has_timers()).filter_map(|stage| Some(stage.next_timer(TimeDomain::Processing)?.0.time())).min();
+            let timer = self
+                .stages
+                .iter()
+                .filter(|stage| stage.has_timers())
+                .filter_map(|stage| Some(stage.next_timer(TimeDomain::Processing)?.0.time()))
+                .min();
             let entry = self.schedule.front().map(|(time, _)| *time);
             if let Some(due) = timer.into_iter().chain(entry).min().filter(|due| *due <= time.min(limit)) {
                 self.move_clock(due);

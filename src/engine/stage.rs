@@ -12,8 +12,8 @@ use crate::{
     Result,
     job::{Job, JobState, Projection, parse_ttl},
     model::{Cause, Column, Event, Tuning},
-source::Record,
     operator::{Input, Port, TimeDomain, Upstream, WaitingTimer},
+    source::Record,
     state::{
         Key, KeyLayout, KeyType, TtlConfig,
         backend::{BackendConfig, BackendKind, DiskWork, Restore, SlotMemory},
@@ -166,7 +166,9 @@ impl Stage {
             *place = backend.layout().place_of(port.needs.key.iter().fold(0, add));
         }
         let backends = [backend].into_iter().chain(self.twin.iter().flat_map(|twin| &twin.backends));
-        backends.flat_map(|backend| backend.stores()).for_each(|store| store.warm(&places[..records.len().min(WARMED_TOGETHER)]));
+        backends
+            .flat_map(|backend| backend.stores())
+            .for_each(|store| store.warm(&places[..records.len().min(WARMED_TOGETHER)]));
     }
 
     pub fn advance(&mut self, now: Millis) {
@@ -215,7 +217,9 @@ impl Stage {
     #[inline]
     pub fn has_timers(&self) -> bool {
         let has = |lane: &Lane| lane.timers.count() > 0;
-        has(&self.acting) || self.twin.as_ref().is_some_and(has) || self.tiers.as_ref().is_some_and(|tiers| has(&tiers.hot))
+        has(&self.acting)
+            || self.twin.as_ref().is_some_and(has)
+            || self.tiers.as_ref().is_some_and(|tiers| has(&tiers.hot))
     }
 
     /// Fires the timers that are due. Those that both lanes have are compared with each other.

@@ -208,7 +208,9 @@ impl Run {
 
     /// Two results that differ, each without the fields that they share, so that the difference is in sight.
     fn contrast(&self, operator: usize, expected: &[Event], actual: &[Event]) -> [String; 2] {
-        let ([one], [other]) = (expected, actual) else { return [expected, actual].map(|results| self.describe(operator, results)) };
+        let ([one], [other]) = (expected, actual) else {
+            return [expected, actual].map(|results| self.describe(operator, results));
+        };
         let mut columns = self.job.schemas[self.job.operators[operator].output.schema].named_slots();
         columns.retain(|(_, column)| one.get(*column) != other.get(*column));
         [one, other].map(|result| {
@@ -225,8 +227,7 @@ impl Run {
             let layout = stage.acting.backends[0].layout();
             for (cause, (_, examples)) in &stage.judge.causes {
                 damage.extend(examples.iter().map(|example| {
-                    let [expected, actual] =
-                        self.contrast(stage.index, &example.expected, &example.actual);
+                    let [expected, actual] = self.contrast(stage.index, &example.expected, &example.actual);
                     Arc::new(Damage {
                         time: example.time,
                         operator: stage.index,

@@ -39,6 +39,17 @@ impl Value {
         }
     }
 
+    /// Reuses the text that it holds, which is quicker than making another.
+    #[inline]
+    pub(crate) fn set_text(&mut self, text: &str) {
+        if let Self::Text(old) = self {
+            old.clear();
+            old.push_str(text);
+        } else {
+            *self = text.into();
+        }
+    }
+
     /// Calls `read` with this as text, which is how a key is compared: `7` and `"7"` are one key.
     #[inline]
     pub(crate) fn with_text<T>(&self, read: impl FnOnce(&str) -> T) -> T {

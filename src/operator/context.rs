@@ -77,7 +77,7 @@ impl Context<'_> {
     pub fn emit(&mut self, change: Change, fields: impl IntoIterator<Item = Value>) {
         if change != Change::UpdateBefore || self.sends_update_before {
             let result = self.outbox.results.push_mut(Event { time: self.time, change, fields: Fields::new() });
- fields.into_iter().for_each(|field| result.fields.push(field));
+            fields.into_iter().for_each(|field| result.fields.push(field));
         }
     }
 

@@ -18,7 +18,7 @@ use super::{Feed, Record};
 use crate::{
     Error, Result,
     model::{Change, Value},
-state::store::WARMED_TOGETHER,
+    state::store::WARMED_TOGETHER,
     units::Millis,
 };
 
@@ -56,14 +56,23 @@ pub(super) struct SpoolWriter {
 impl SpoolWriter {
     pub fn new() -> Result<Self> {
         let file = Arc::new(tempfile::tempfile().map_err(failed)?);
-        Ok(Self { spool: Spool::default(), file, chunk_bytes: CHUNK_BYTES, chunk: Vec::new(), rows: Vec::new(), newest: Millis::MAX })
+        Ok(Self {
+            spool: Spool::default(),
+            file,
+            chunk_bytes: CHUNK_BYTES,
+            chunk: Vec::new(),
+            rows: Vec::new(),
+            newest: Millis::MAX,
+        })
     }
 
-#[inline]
+    #[inline]
     pub fn push(&mut self, record: &Record) -> Result<()> {
         let (out, start) = (&mut self.chunk, self.rows.last().map_or(0, |(_, row)| row.end));
         let mut head = [record.event.change as u8; HEAD_BYTES];
-        head[4..28].copy_from_slice([record.arrival, record.event.time, record.line as i64].map(i64::to_le_bytes).as_flattened());
+        head[4..28].copy_from_slice(
+            [record.arrival, record.event.time, record.line as i64].map(i64::to_le_bytes).as_flattened(),
+        );
         out.extend_from_slice(&head);
         for field in &record.event.fields {
             match field {
@@ -162,14 +171,19 @@ impl RunReader {
         (record.arrival, record.event.time, record.line) = (self.number(4), self.number(12), self.number(20) as u64);
         let row = &self.buffer[self.unread.start..][..self.row_len()];
         record.event.change = Change::ALL[usize::from(row[HEAD_BYTES - 1])];
-        record.event.fields.clear();
-        let mut rest = &row[HEAD_BYTES..];
+        let (mut rest, fields, mut count) = (&row[HEAD_BYTES..], &mut record.event.fields, 0);
         while let Some(tag) = rest.split_off_first() {
-            record.event.fields.push(match *tag {
-                PACKED => rmp_serde::from_read(&mut rest).map_err(failed)?,
-                len => Value::Text(str::from_utf8(rest.split_off(..usize::from(len)).unwrap_or_default()).map_err(failed)?.into()),
-            });
+            if count == fields.len() {
+                fields.push(Value::Null);
+            }
+            match *tag {
+                PACKED => fields[count] = rmp_serde::from_read(&mut rest).map_err(failed)?,
+                len => fields[count]
+                    .set_text(str::from_utf8(rest.split_off(..usize::from(len)).unwrap_or_default()).map_err(failed)?),
+            }
+            count += 1;
         }
+        fields.truncate(count);
         self.unread.start += row.len();
         Ok(())
     }
@@ -191,7 +205,12 @@ impl Spool {
     }
 
     pub fn replay(&self) -> Result<Replay> {
-        let reader = |(file, left): &(Arc<File>, Range<u64>)| RunReader { file: file.clone(), left: left.clone(), buffer: Vec::new(), unread: 0..0 };
+        let reader = |(file, left): &(Arc<File>, Range<u64>)| RunReader {
+            file: file.clone(),
+            left: left.clone(),
+            buffer: Vec::new(),
+            unread: 0..0,
+        };
         let (mut readers, mut heads) = (self.runs.iter().map(reader).collect::<Vec<_>>(), BinaryHeap::new());
         for (run, reader) in readers.iter_mut().enumerate() {
             heads.extend(reader.peek()?.map(|arrival| Reverse((arrival, run))));
@@ -203,8 +222,11 @@ impl Spool {
 impl Replay {
     fn read_batch(&mut self) -> Result<()> {
         let mut len = 0;
-        while len < self.batch.len() && let Some(Reverse((_, run))) = self.heads.pop() {
-            let (reader, rival) = (&mut self.readers[run], self.heads.peek().map_or((Millis::MAX, usize::MAX), |head| head.0));
+        while len < self.batch.len()
+            && let Some(Reverse((_, run))) = self.heads.pop()
+        {
+            let (reader, rival) =
+                (&mut self.readers[run], self.heads.peek().map_or((Millis::MAX, usize::MAX), |head| head.0));
             loop {
                 reader.take(&mut self.batch[len])?;
                 len += 1;

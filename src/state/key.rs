@@ -62,7 +62,7 @@ impl Key {
     }
 
     /// Appends a string field. One field hashes as a Java String, several as a Flink Tuple.
-#[inline]
+    #[inline]
     pub fn push_text(&mut self, text: &str) {
         codec::write_text(text, &mut self.bytes);
         self.hash = Self::hash_with(self.hash, text);
@@ -74,7 +74,9 @@ impl Key {
         let field = if text.is_ascii() {
             // Four at a time, so that the multiplications do not wait for each other.
             let (fours, rest) = text.as_bytes().as_chunks::<4>();
-            let add = |hash: i32, four: &[u8; 4]| hash.wrapping_mul(31i32.pow(4)).wrapping_add(java_hash(four.map(i32::from).into_iter()));
+            let add = |hash: i32, four: &[u8; 4]| {
+                hash.wrapping_mul(31i32.pow(4)).wrapping_add(java_hash(four.map(i32::from).into_iter()))
+            };
             rest.iter().fold(fours.iter().fold(0, add), |hash, byte| hash.wrapping_mul(31).wrapping_add((*byte).into()))
         } else {
             java_hash(text.encode_utf16().map(i32::from))
@@ -170,7 +172,7 @@ impl KeyLayout {
         self.group_of_hash(key.hash)
     }
 
-#[inline]
+    #[inline]
     fn group_of_hash(self, hash: i32) -> u16 {
         let mixed = (hash as u32).wrapping_mul(0xcc9e_2d51).rotate_left(15).wrapping_mul(0x1b87_3593);
         let murmur = finalize(mixed.rotate_left(13).wrapping_mul(5).wrapping_add(0xe654_6b64) ^ 4) as i32;

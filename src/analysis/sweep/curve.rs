@@ -157,7 +157,11 @@ impl<'a> Curve<'a> {
         let overhead = if job.key_groups <= 128 { 1 } else { 2 } + 1 + 8 + job.states[0].spec.value_bytes.max(1) as u64;
         if let Some(outcome) = self
             .trace
-            .deduplicate(ttl, tuning.states[0].update == UpdateType::OnReadAndWrite, overhead, self.halfway())
+            .events
+            .as_ref()
+            .map(|events| {
+                events.deduplicate(ttl, tuning.states[0].update == UpdateType::OnReadAndWrite, overhead, self.halfway())
+            })
             .transpose()?
         {
             let [emitted, at_stake, peak_live_entries, peak_live_bytes] =

@@ -2,6 +2,7 @@
 
 mod cost;
 mod curve;
+mod dedup;
 mod recommend;
 mod seen;
 mod trace;

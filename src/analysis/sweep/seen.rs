@@ -33,10 +33,6 @@ pub(super) struct SeenKeys {
 }
 
 impl SeenKeys {
-    pub fn len(&self) -> usize {
-        self.len
-    }
-
     #[inline]
     pub fn sight(&self, time: Millis, key: &Key) -> Sighting {
         let [first, second] = [1, 2].map(|seed| FixedState::with_seed(seed).hash_one(key.bytes()));
@@ -51,7 +47,10 @@ impl SeenKeys {
     #[inline]
     fn slot(&mut self, hash: (u64, u32)) -> &mut Slot {
         let mut at = self.home(hash.0);
-        while let slot = &self.slots[at] && (slot.hash, slot.more_hash) != hash && slot.number != 0 {
+        while let slot = &self.slots[at]
+            && (slot.hash, slot.more_hash) != hash
+            && slot.number != 0
+        {
             at = (at + 1) & (self.slots.len() - 1);
         }
         &mut self.slots[at]

@@ -122,7 +122,8 @@ impl Part {
     /// which starts with `head`, and no quote could hide a line's end.
     pub fn halves(&self, head: &[u8]) -> Option<[Slice; 2]> {
         let (file, mut buffer) = (self.file().ok()?, vec![0; head.len()]);
-        let middle = Some(file.metadata().ok()?.len() / 2).filter(|middle| *middle > LEAST_HALF && self.encoding.is_none())?;
+        let middle =
+            Some(file.metadata().ok()?.len() / 2).filter(|middle| *middle > LEAST_HALF && self.encoding.is_none())?;
         let (mut at, mut lines_before) = (0, 0);
         while at < middle {
             file.read_exact_at(&mut buffer, at).ok()?;

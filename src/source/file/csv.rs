@@ -4,7 +4,10 @@ use std::{cell::Cell, collections::HashMap, rc::Rc};
 
 use csv::ByteRecord;
 
-use super::{Next, Row, Rows, bytes::{Part, Slice, Text}};
+use super::{
+    Next, Row, Rows,
+    bytes::{Part, Slice, Text},
+};
 use crate::{Error, Result, limits, model::Value, source::time, units::same_name};
 
 const SEPARATORS: [u8; 4] = [b',', b';', b'\t', b'|'];
@@ -104,7 +107,10 @@ impl Layout {
 /// A quote after a space does not open a quoted field, but was meant to.
 #[inline]
 fn unquoted(field: &str) -> &str {
-    if let [first, .., last] = field.as_bytes() && first.is_ascii_graphic() && last.is_ascii_graphic() {
+    if let [first, .., last] = field.as_bytes()
+        && first.is_ascii_graphic()
+        && last.is_ascii_graphic()
+    {
         return field;
     }
     let trimmed = field.trim();
@@ -181,13 +187,16 @@ impl Rows for CsvRows {
             return Err(self
                 .error("a quote here is never closed, so it would swallow the rest of the file; close or double it"));
         }
-        row.values.clear();
-        for index in &self.wanted {
+        row.values.resize(self.wanted.len(), Value::Null);
+        for (index, value) in self.wanted.iter().zip(&mut row.values) {
             let field = record.get(*index).unwrap_or_default();
             let text = str::from_utf8(field).map_err(|_| {
                 self.error("this is not UTF-8; name the file's encoding, as in --encoding windows-1252")
             })?;
-            row.values.push(Some(unquoted(text)).filter(|text| !text.is_empty()).map_or(Value::Null, Value::from));
+            match unquoted(text) {
+                "" => *value = Value::Null,
+                text => value.set_text(text),
+            }
         }
         Ok(Next::Row)
     }

@@ -10,7 +10,10 @@ use std::{
 use serde::Deserialize;
 use serde_json::Value as Json;
 
-use super::{Next, Row, Rows, bytes::{Part, Slice, Text}};
+use super::{
+    Next, Row, Rows,
+    bytes::{Part, Slice, Text},
+};
 use crate::{
     Error, Result, limits,
     model::{Change, Value},

@@ -1,6 +1,9 @@
 //! Turning a file's rows into records: times read, bad rows counted, the rest spooled.
 
-use std::{sync::atomic::{AtomicBool, AtomicU64, Ordering}, thread};
+use std::{
+    sync::atomic::{AtomicBool, AtomicU64, Ordering},
+    thread,
+};
 
 use super::{FileSource, Next, Order, Piece, Row};
 use crate::{
@@ -95,7 +98,9 @@ impl FileSource {
             let report = || read.fetch_add(ROWS_PER_REPORT, Ordering::Relaxed) + ROWS_PER_REPORT;
             let (reading, is_stopped) = (&reading, &is_stopped);
             let second = shares.get(1).map(|pieces| {
-                scope.spawn(move || self.load_share(pieces, reading, &mut || report() > 0 && !is_stopped.load(Ordering::Relaxed)))
+                scope.spawn(move || {
+                    self.load_share(pieces, reading, &mut || report() > 0 && !is_stopped.load(Ordering::Relaxed))
+                })
             });
             let first = self.load_share(&shares[0], reading, &mut || progress(report()));
             is_stopped.store(first.is_err(), Ordering::Relaxed);
@@ -241,8 +246,8 @@ impl FileSource {
     fn take_fields(&self, row: &mut Row, count: usize, numbers: &[(usize, bool)], record: &mut Record) {
         let fields = &mut record.event.fields;
         record.event.change = row.change;
-        fields.clear();
-        row.values[..count].iter_mut().for_each(|value| fields.push(std::mem::take(value)));
+        fields.resize(count, Value::Null);
+        fields.swap_with_slice(&mut row.values[..count]);
         for field in fields.iter_mut().filter(|_| !self.missing.is_empty()) {
             if field.with_text(|text| self.missing.iter().any(|missing| missing == text)) {
                 *field = Value::Null;

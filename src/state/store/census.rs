@@ -71,7 +71,14 @@ struct Block {
 impl Block {
     fn new(from: Millis, stamps: Vec<Millis>, amounts: Vec<Amount>) -> Self {
         let emptied = amounts.iter().filter(|amount| amount.bytes == 0).count();
-        Self { from, until: stamps.last().copied().unwrap_or(from), total: amounts.iter().copied().sum(), stamps, amounts, emptied }
+        Self {
+            from,
+            until: stamps.last().copied().unwrap_or(from),
+            total: amounts.iter().copied().sum(),
+            stamps,
+            amounts,
+            emptied,
+        }
     }
 
     /// Where a timestamp that it holds is. They are spread about evenly, so a guess lands close, and
@@ -79,7 +86,8 @@ impl Block {
     #[inline]
     fn position(&self, stamp: Millis) -> usize {
         let (from, to) = (self.from as f64, self.until as f64);
-        let guess = (((stamp as f64 - from) / (to - from + 1.0) * self.stamps.len() as f64) as usize).min(self.stamps.len() - 1);
+        let guess = (((stamp as f64 - from) / (to - from + 1.0) * self.stamps.len() as f64) as usize)
+            .min(self.stamps.len() - 1);
         prefetch_index::prefetch_index(&self.amounts, guess);
         let near = guess.saturating_sub(8)..(guess + 8).min(self.stamps.len());
         let at = near.start + self.stamps[near].iter().filter(|other| **other < stamp).count();
@@ -115,7 +123,7 @@ impl Census {
             cutoff: Millis::MIN,
             expired: Amount::default(),
             oldest_live: Millis::MAX,
-oldest_live_at: (0, 0),
+            oldest_live_at: (0, 0),
         }
     }
 
@@ -131,7 +139,7 @@ oldest_live_at: (0, 0),
         self.cutoff
     }
 
-#[inline]
+    #[inline]
     pub fn add(&mut self, stamp: Millis, amount: Amount) {
         self.total += amount;
         let Some(blocks) = &mut self.blocks else { return };
@@ -207,7 +215,9 @@ oldest_live_at: (0, 0),
     fn expire_after(&mut self, before: Millis) -> u64 {
         let Some(blocks) = &self.blocks else { return 0 };
         let (mut index, mut at) = self.oldest_live_at;
-        if blocks.get(index).and_then(|block| block.stamps.get(at)) != Some(&self.oldest_live) || self.oldest_live <= before {
+        if blocks.get(index).and_then(|block| block.stamps.get(at)) != Some(&self.oldest_live)
+            || self.oldest_live <= before
+        {
             index = block_index(blocks, before);
             at = blocks.get(index).map_or(0, |block| block.stamps.partition_point(|stamp| *stamp <= before));
         }

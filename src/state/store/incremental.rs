@@ -4,7 +4,10 @@
 //! `size` empty buckets, so on a sparse table most steps check nothing.
 
 use super::{Removal, Store, table::NodeId};
-use crate::{state::{Kind, Result, StateError}, units::Millis};
+use crate::{
+    state::{Kind, Result, StateError},
+    units::Millis,
+};
 
 impl Store {
     /// The step that follows setting the key, where the config asks for one.
@@ -38,7 +41,7 @@ impl Store {
             }
             due.drain(..).try_for_each(|id| self.check(group, id))?;
             self.due = due;
- self.table.sum_up_chain(group, hash, self.now);
+            self.table.sum_up_chain(group, hash, self.now);
         }
         self.cursor = Some(cursor);
         self.books.tally.checked_by_cleanup += checked as u64;

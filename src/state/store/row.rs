@@ -59,7 +59,7 @@ impl Row {
         }
     }
 
-#[inline]
+    #[inline]
     pub fn oldest_stamp(&self) -> Millis {
         match self {
             Self::Single(cell) => cell.stamp,

@@ -83,14 +83,14 @@ struct Group {
 
 impl Group {
     #[inline]
-fn bucket(&mut self, hash: u32) -> &mut Bucket {
+    fn bucket(&mut self, hash: u32) -> &mut Bucket {
         let array = if hash as usize & (self.main.len() - 1) < self.moved { &mut self.second } else { &mut self.main };
         let mask = array.len() - 1;
         &mut array[hash as usize & mask]
     }
 
     #[inline]
-fn head(&self, hash: u32) -> NodeId {
+    fn head(&self, hash: u32) -> NodeId {
         let array =
             if hash as usize & self.main.len().wrapping_sub(1) < self.moved { &self.second } else { &self.main };
         array.get(hash as usize & array.len().wrapping_sub(1)).map_or(NIL, |bucket| bucket.head)
@@ -159,7 +159,7 @@ impl Table {
     }
 
     /// A lookup that changes nothing.
-#[inline]
+    #[inline]
     pub fn peek(&self, at: &Address) -> Option<NodeId> {
         let mut id = self.groups[usize::from(at.group)].head(at.hash);
         while let Some(link) = self.links.get(id as usize) {
@@ -172,7 +172,7 @@ impl Table {
     }
 
     /// A lookup as Flink makes it, which moves a growing table on.
-#[inline]
+    #[inline]
     pub fn find(&mut self, at: &Address) -> Option<NodeId> {
         self.touch(at.group);
         self.peek(at)
@@ -263,7 +263,7 @@ impl Table {
     }
 
     /// Moves past a finished group. False once the cursor is exhausted.
-#[inline]
+    #[inline]
     pub fn has_next(&self, cursor: &mut Cursor) -> bool {
         let Some(group) = self.groups.get(cursor.group) else { return false };
         if group.len == 0 || (cursor.position == cursor.array_len && cursor.array_len != group.main.len()) {
@@ -283,7 +283,11 @@ impl Table {
     pub fn skim(&self, cursor: &mut Cursor, limit: usize, cutoff: Millis, checked: &mut usize) -> bool {
         let group = &self.groups[cursor.group];
         let array = if cursor.array_len == group.main.len() { &group.main } else { &group.second };
-        let Some(buckets) = array.get(cursor.position..cursor.array_len - 1).filter(|_| array.len() == cursor.array_len) else { return false };
+        let Some(buckets) =
+            array.get(cursor.position..cursor.array_len - 1).filter(|_| array.len() == cursor.array_len)
+        else {
+            return false;
+        };
         let mut empty = 0;
         for (offset, bucket) in buckets.iter().enumerate() {
             if bucket.oldest <= cutoff {
@@ -304,7 +308,8 @@ impl Table {
     /// Raises the bound on a chain's timestamps, which overwrites and removals leave too low.
     pub fn sum_up_chain(&mut self, group: u16, hash: u32, now: Millis) {
         let bucket = self.groups[usize::from(group)].bucket(hash);
-        let chain = std::iter::successors(self.links.get(bucket.head as usize), |link| self.links.get(link.next as usize));
+        let chain =
+            std::iter::successors(self.links.get(bucket.head as usize), |link| self.links.get(link.next as usize));
         bucket.oldest = chain.map(|link| link.oldest.min(now)).min().unwrap_or(Millis::MAX);
     }
 
@@ -322,7 +327,8 @@ impl Table {
 
     /// The same for the chains that cleanup is about to find due.
     pub fn warm_ahead(&self, cursor: &Cursor, buckets: usize, cutoff: Millis) {
-        let ahead = self.groups.get(cursor.group).and_then(|group| group.main.get(cursor.position..)).unwrap_or_default();
+        let ahead =
+            self.groups.get(cursor.group).and_then(|group| group.main.get(cursor.position..)).unwrap_or_default();
         let (mut due, mut found) = ([0; 256], 0u8);
         for bucket in ahead.iter().take(buckets) {
             due[usize::from(found)] = bucket.head;
