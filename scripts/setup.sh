@@ -29,6 +29,11 @@ has_libclang() {
 missing=()
 has_libclang || missing+=(libclang-dev)
 command -v c++ >/dev/null || missing+=(g++)
+# For librdkafka, and for TLS.
+command -v make >/dev/null || missing+=(make)
+command -v pkg-config >/dev/null || missing+=(pkg-config)
+pkg-config --exists openssl 2>/dev/null || missing+=(libssl-dev)
+pkg-config --exists zlib 2>/dev/null || missing+=(zlib1g-dev)
 [ ${#missing[@]} = 0 ] || install_packages "${missing[@]}"
 
 prebuilt=${XDG_CACHE_HOME:-$HOME/.cache}/shelflife/rocksdb-$rocksdb_version

@@ -1,9 +1,10 @@
 //! A workbench for tuning state TTL as Apache Flink defines it.
 //!
-//! The library has three public parts:
+//! The library has four public parts:
 //!
 //! - [`state`]: Flink's five kinds of keyed state with its TTL rules, on heap or real RocksDB.
 //! - [`operator`]: the trait that every operator implements, built in or your own.
+//! - [`Observer`]: opens your own program's state to `shelflife attach`.
 //! - [`Cli`]: the program itself, to which you can add operators.
 
 // Each module imports only those above it.
@@ -27,6 +28,8 @@ pub mod operator;
 
 mod job;
 
+mod flink;
+
 mod engine;
 
 mod analysis;
@@ -35,9 +38,12 @@ mod report;
 
 mod lab;
 
+mod link;
+
 mod tui;
 
 mod cli;
 
 pub use cli::Cli;
 pub use error::{Error, Result};
+pub use link::Observer;

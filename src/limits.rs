@@ -6,6 +6,10 @@ pub(crate) const ROW: Size = Size::mib(4);
 pub(crate) const KEY: Size = Size::kib(64);
 pub(crate) const JOB_FILE: Size = Size::mib(1);
 pub(crate) const VALUE_BYTES: Size = Size::mib(16);
+/// One value, or one block of an SST file.
+pub(crate) const SNAPSHOT_RECORD: Size = Size::mib(256);
+/// From Flink's REST API or a schema registry.
+pub(crate) const REPLY: Size = Size::mib(32);
 pub(crate) const COLUMNS: usize = 20_000;
 pub(crate) const STATES: usize = 128;
 /// Operators times parallelism: each is a database of its own.

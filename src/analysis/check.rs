@@ -1,20 +1,12 @@
 //! A job's `[[expect]]` entries against a run of it.
 
-use serde::Serialize;
-
 use crate::{
+    Result,
     engine::Run,
     job::{Bound, Expectation},
-    model::{Budget, Sample, Summary},
-    units::{Share, Size, Span, grouped},
+    model::{Budget, Sample, Summary, Verdict},
+    units::{Millis, Share, Size, Span, grouped},
 };
-
-#[derive(Debug, Clone, Serialize)]
-pub(crate) struct Verdict {
-    pub expectation: String,
-    pub figure: String,
-    pub passed: bool,
-}
 
 /// The figure and whether it is within its bound; or why there is none, which fails.
 type Measured = Result<(String, bool), &'static str>;
@@ -69,6 +61,16 @@ impl Scope<'_> {
         let raised =
             || summary.findings.iter().filter(|finding| is_about(&finding.subject)).map(|finding| finding.name);
         match bound {
+            Bound::AtLeast(figure, limit) | Bound::AtMost(figure, limit) => {
+                let is_least = matches!(bound, Bound::AtLeast(..));
+                let measured = figure
+                    .read(summary, &self.states)
+                    .map(|(value, text)| (text, if is_least { value >= *limit } else { value <= *limit }));
+                (
+                    format!("{figure} at {} {}", if is_least { "least" } else { "most" }, figure.format(*limit)),
+                    measured.ok_or("it needs the twin, a checkpoint or a window"),
+                )
+            }
             Bound::MaxWrong(budget) => {
                 (format!("wrong at most {budget}"), self.wrong(|wrong, at_stake| budget.allows(wrong, at_stake)))
             }
@@ -134,19 +136,55 @@ impl Scope<'_> {
     }
 }
 
-pub(crate) fn check(run: &Run, summary: &Summary) -> Vec<Verdict> {
-    let verdict = |Expectation { subject, bound }: &Expectation| {
-        let states = subject
-            .as_ref()
-            .and_then(|subject| run.job.states_named(subject).ok())
-            .unwrap_or_else(|| (0..summary.states.len()).collect());
-        let (expected, measured) = Scope { run, summary, subject: subject.as_deref(), states }.measure(bound);
-        let (figure, passed) = measured.unwrap_or_else(|why| (format!("cannot tell: {why}"), false));
+/// With whether it could be measured at all.
+fn verdict(run: &Run, summary: &Summary, expectation: &Expectation) -> (Verdict, bool) {
+    let Expectation { subject, bound, at, is_of_fixed } = expectation;
+    let states = subject
+        .as_ref()
+        .and_then(|subject| run.job.states_named(subject).ok())
+        .unwrap_or_else(|| (0..summary.states.len()).collect());
+    let (expected, measured) = Scope { run, summary, subject: subject.as_deref(), states }.measure(bound);
+    let when = at.map(|_| format!("at {}", Span::between(summary.start_ms, summary.clock_ms).rough()));
+    let scope: Vec<String> =
+        [is_of_fixed.then(|| "fixed".into()), when, subject.clone()].into_iter().flatten().collect();
+    let (is_measured, (figure, passed)) =
+        (measured.is_ok(), measured.unwrap_or_else(|why| (format!("cannot tell: {why}"), false)));
+    (
         Verdict {
-            expectation: subject.as_ref().map_or(expected.clone(), |subject| format!("{subject}: {expected}")),
+            expectation: if scope.is_empty() { expected } else { format!("{}: {expected}", scope.join(", ")) },
             figure,
             passed,
-        }
+        },
+        is_measured,
+    )
+}
+
+/// Plays a run to its end, and tests on the way those expectations that are of the fixed job, or the others.
+pub(crate) fn check(
+    run: &mut Run,
+    is_of_fixed: bool,
+    mut play: impl FnMut(&mut Run, Millis) -> Result<()>,
+) -> Result<Vec<Verdict>> {
+    let (job, mut verdicts) = (run.job.clone(), Vec::new());
+    let time = |expectation: &Expectation| expectation.at.map_or(Millis::MAX, |at| at.on_clock(run.inputs.start));
+    let mut due: Vec<_> =
+        job.expectations.iter().filter(|each| each.is_of_fixed == is_of_fixed).map(|each| (time(each), each)).collect();
+    due.sort_by_key(|(time, _)| *time);
+    for group in due.chunk_by(|a, b| a.0 == b.0) {
+        play(run, group[0].0)?;
+        let summary = super::summarize(run);
+        verdicts.extend(group.iter().map(|(_, expectation)| verdict(run, &summary, expectation).0));
+    }
+    play(run, Millis::MAX).map(|()| verdicts)
+}
+
+/// The upper bounds that hold at any time, as far as they can be measured yet.
+pub(crate) fn alerts(run: &Run, summary: &Summary) -> Vec<Verdict> {
+    let is_alert = |each: &&Expectation| {
+        each.at.is_none()
+            && each.is_of_fixed == run.job.target.is_fixed
+            && !matches!(each.bound, Bound::MinWrong(_) | Bound::Finding(_) | Bound::AtLeast(..))
     };
-    run.job.expectations.iter().map(verdict).collect()
+    let verdicts = run.job.expectations.iter().filter(is_alert).map(|expectation| verdict(run, summary, expectation));
+    verdicts.filter_map(|(verdict, is_measured)| is_measured.then_some(verdict)).collect()
 }

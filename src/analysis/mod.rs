@@ -2,10 +2,12 @@
 
 mod check;
 mod findings;
+mod inspection;
 mod sweep;
 
-pub(crate) use check::{Verdict, check};
-pub(crate) use findings::findings;
+pub(crate) use check::{alerts, check};
+pub(crate) use findings::{findings, of_watched};
+pub(crate) use inspection::Reading;
 pub(crate) use sweep::Study;
 
 use crate::{engine::Run, model::Summary};

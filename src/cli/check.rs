@@ -8,10 +8,9 @@ use super::{
     session::Session,
 };
 use crate::{
-    Result,
-    analysis::{self, Verdict},
+    Result, analysis,
     job::Job,
-    model::Finding,
+    model::{Finding, Verdict},
     operator::Registry,
     report::{self, Format, Table, advice, text},
 };
@@ -60,10 +59,9 @@ impl Arguments {
         let mut all = Vec::new();
         for (target, job) in self.targets.iter().zip(jobs) {
             let session = Session::open(Arc::new(job), self.job.run_options()?)?;
-            let mut run = session.finished(&session.job.tuning)?;
+            let (mut run, checks) = session.checked()?;
             let summary = analysis::summarize(&mut run);
             warn(text::warnings(&summary));
-            let checks = analysis::check(&run, &summary);
             all.push(Checked {
                 target: target.clone(),
                 passed: checks.iter().all(|check| check.passed),

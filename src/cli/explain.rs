@@ -14,7 +14,7 @@ use crate::{
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
-    /// A job file, a sample job's name, a data file, or - for standard input
+    /// A job file, a sample job's name, a data file, a saved run, kafka://HOST:PORT/TOPIC, or - for standard input
     target: String,
     /// The key, with commas between its fields if it has several
     #[arg(long = "for", value_name = "KEY", allow_hyphen_values = true)]

@@ -4,6 +4,7 @@ use std::{path::PathBuf, sync::Arc};
 
 use clap::Args;
 
+use super::live_args::LiveArgs;
 use crate::{
     Error, Result,
     engine::{RunOptions, Savepoint},
@@ -83,6 +84,16 @@ pub(super) struct JobArgs {
     #[arg(long, help_heading = "Job")]
     no_twin: bool,
 
+    /// For the state and its twin. Past half of it, the twin follows a sample of the keys [default: 4gb]
+    #[arg(long, value_name = "SIZE", help_heading = "Job")]
+    memory: Option<crate::units::Size>,
+    /// Apply the job file's `[fix]`
+    #[arg(long, help_heading = "Job")]
+    fixed: bool,
+
+    #[command(flatten)]
+    pub live: LiveArgs,
+
     /// The TTL of every state, such as 30d, or off [default: off]
     #[arg(long, value_name = "DURATION", allow_hyphen_values = true, help_heading = "TTL")]
     ttl: Option<String>,
@@ -105,7 +116,7 @@ pub(super) struct JobArgs {
     /// The Flink release to follow, from 1.20 to 2.3 [default: 2.3]
     #[arg(long, value_name = "VERSION", help_heading = "Backend")]
     flink: Option<String>,
-    /// The checkpoint interval [default: the input's span / 200]
+    /// The checkpoint interval [default: the input's span / 200, or 1m if it is live]
     #[arg(long, value_name = "INTERVAL|off", help_heading = "Backend")]
     checkpoint: Option<String>,
     /// Take incremental checkpoints
@@ -120,25 +131,37 @@ pub(super) struct JobArgs {
     /// Start from a savepoint that `run --savepoint` wrote
     #[arg(long, value_name = "FILE", help_heading = "Backend")]
     from_savepoint: Option<PathBuf>,
+    /// Start from the keys, timestamps and sizes in a Flink savepoint or checkpoint
+    #[arg(long, value_name = "PATH", help_heading = "Backend")]
+    from_snapshot: Option<PathBuf>,
     /// Leave behind the state of operators that the job no longer has
     #[arg(long, help_heading = "Backend")]
     allow_non_restored_state: bool,
 }
 
 /// The flags that were given, each under its key in a job file.
-fn given(flags: &[(&'static str, &str, Option<&str>)]) -> Vec<(&'static str, String, Place)> {
+pub(super) fn given(flags: &[(&'static str, &str, Option<&str>)]) -> Vec<(&'static str, String, Place)> {
     flags.iter().filter_map(|(key, flag, text)| Some((*key, (*text)?.to_owned(), Place::named(flag)))).collect()
 }
 
-fn pair<'a>(flag: &str, text: &'a str, example: &str) -> Result<(&'a str, &'a str)> {
+pub(super) fn pair<'a>(flag: &str, text: &'a str, example: &str) -> Result<(&'a str, &'a str)> {
     let pair = text.split_once('=').or_else(|| text.split_once(": ")).map(|(name, value)| (name.trim(), value.trim()));
     pair.ok_or_else(|| Error::at(flag, format!("\"{text}\" has no value; write it as {flag} {example}")))
 }
 
 impl JobArgs {
+    /// For a command that has no `--until` of its own.
     pub fn target(&self, name: &str, registry: &Registry) -> Result<Target> {
-        let mut target = Target::named(name)?;
-        target.registry = registry.clone();
+        let target = self.open_ended_target(name, registry)?;
+        if self.live.until.is_some() && !target.reads_kafka()? {
+            return Err(Error::at("--until", "this ends a range of a Kafka topic, or with `run` any job"));
+        }
+        Ok(target)
+    }
+
+    pub fn open_ended_target(&self, name: &str, registry: &Registry) -> Result<Target> {
+        let mut target = self.live.target(name)?;
+        (target.registry, target.is_fixed) = (registry.clone(), self.fixed);
         target.source_flags = given(&[
             ("time", "--time", self.time.as_deref()),
             ("arrival", "--arrival", self.arrival.as_deref()),
@@ -157,7 +180,14 @@ impl JobArgs {
             ("value", "--value", self.value.as_deref()),
             ("lookback", "--lookback", self.lookback.as_deref()),
         ]);
+        let snapshot = self
+            .from_snapshot
+            .as_deref()
+            .map(std::path::absolute)
+            .transpose()
+            .map_err(|error| Error::at("--from-snapshot", error))?;
         target.job_flags = given(&[
+            ("snapshot", "--from-snapshot", snapshot.as_deref().and_then(|path| path.to_str())),
             ("parallelism", "--parallelism", self.parallelism.as_deref()),
             ("backfill", "--backfill", self.backfill.as_deref()),
             ("idle", "--idle", self.idle.as_deref()),
@@ -206,6 +236,10 @@ impl JobArgs {
 
     pub fn run_options(&self) -> Result<RunOptions> {
         let savepoint = self.from_savepoint.as_deref().map(Savepoint::read).transpose()?.map(Arc::new);
-        Ok(RunOptions { has_twin: !self.no_twin, savepoint })
+        Ok(RunOptions {
+            has_twin: !self.no_twin,
+            savepoint,
+            memory: self.memory.unwrap_or(RunOptions::default().memory),
+        })
     }
 }

@@ -1,20 +1,31 @@
 //! The command line: a file for each command.
 
+mod capture;
 mod check;
+mod engine_args;
 mod explain;
+mod export;
+mod import;
+mod init;
+mod inspect;
 mod job_args;
+mod live_args;
 mod output;
+mod remote;
 mod report;
 mod run;
 mod samples;
+mod screen_args;
 mod script;
+mod serve;
 mod session;
 mod sweep;
+mod watch;
 mod workbench;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::{
     Result,
@@ -50,14 +61,42 @@ enum Command {
     Sweep(sweep::Arguments),
     /// Show one key's history: writes, reads, expiry, removal and wrong results
     Explain(explain::Arguments),
-    /// Test each job's [[expect]] entries, and print its findings
+    /// Test each job's `[[expect]]` entries, and print its findings
     Check(check::Arguments),
     /// Write a TTL design review, as HTML or Markdown
     Report(report::Arguments),
     /// Run a state script, and print each line with its result
     Script(script::Arguments),
+    /// Run an engine without a screen, for viewers to attach to
+    Serve(serve::Arguments),
+    /// Open the workbench on a served engine
+    Attach(remote::Attach),
+    /// Print a served engine's summary
+    Status(remote::Status),
+    /// Change a served engine's settings, such as: set dedup/seen ttl=6h
+    Set(remote::Set),
+    /// End a served engine
+    Stop(remote::Socket),
+    /// Save a range of a live source to a file
+    Capture(capture::Arguments),
+    /// Look into a real Flink savepoint or checkpoint
+    Inspect(inspect::Arguments),
+    /// Chart a running Flink job's checkpoints and state
+    Watch(watch::Arguments),
+    /// Print a job's settings as Java, Python, SQL or Flink's configuration
+    Export(export::Arguments),
+    /// Turn Flink code, SQL or configuration into job settings
+    Import(import::Arguments),
+    /// Show what is detected in a data file, and write a job file for it
+    Init(init::Arguments),
     /// List the sample jobs, or print one
     Samples(samples::Arguments),
+    /// Print the job file's JSON Schema
+    Schema,
+    /// Print a shell's completions
+    Completions { shell: clap_complete::Shell },
+    /// Print the man page
+    Man,
 }
 
 /// The `shelflife` program, to which a binary of your own can add operator types.
@@ -104,7 +143,29 @@ impl Cli {
             Some(Command::Check(arguments)) => arguments.execute(&self.registry),
             Some(Command::Report(arguments)) => arguments.execute(&self.registry),
             Some(Command::Script(arguments)) => arguments.execute(),
+            Some(Command::Serve(arguments)) => arguments.execute(&self.registry),
+            Some(Command::Attach(arguments)) => arguments.execute(),
+            Some(Command::Status(arguments)) => arguments.execute(),
+            Some(Command::Set(arguments)) => arguments.execute(),
+            Some(Command::Stop(socket)) => socket.stop(),
+            Some(Command::Capture(arguments)) => arguments.execute(),
+            Some(Command::Inspect(arguments)) => arguments.execute(),
+            Some(Command::Watch(arguments)) => arguments.execute(&self.registry),
+            Some(Command::Export(arguments)) => arguments.execute(&self.registry),
+            Some(Command::Import(arguments)) => arguments.execute(&self.registry),
+            Some(Command::Init(arguments)) => arguments.execute(&self.registry),
             Some(Command::Samples(arguments)) => arguments.execute(),
+            Some(Command::Schema) => output::print(&crate::report::json(&crate::job::json_schema(&self.registry)?)),
+            Some(Command::Completions { shell }) => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Arguments::command(), "shelflife", &mut script);
+                output::print(&String::from_utf8_lossy(&script))
+            }
+            Some(Command::Man) => {
+                let mut page = Vec::new();
+                clap_mangen::Man::new(Arguments::command()).render(&mut page).map_err(crate::Error::new)?;
+                output::print(&String::from_utf8_lossy(&page))
+            }
         }
     }
 }

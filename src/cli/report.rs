@@ -21,7 +21,7 @@ use crate::{
     after_help = "Flags that change a job file's settings are reviewed as a change, before and after.\nOtherwise the change is what the sweep recommends, by default for --max-wrong 1%."
 )]
 pub(super) struct Arguments {
-    /// A job file, a sample job's name, a data file, or - for standard input
+    /// A job file, a sample job's name, a data file, a saved run, kafka://HOST:PORT/TOPIC, or - for standard input
     target: String,
     /// The file to write, ending in .html or .md
     #[arg(short, long, value_name = "FILE")]
@@ -62,9 +62,9 @@ impl Arguments {
         request.max_wrong = request.max_wrong.or(request.max_size.is_none().then_some(Budget::Share(Share(0.01))));
         let session = Session::open(job.clone(), self.job.run_options()?)?;
 
-        let mut run = session.finished(&job.tuning)?;
+        let (mut run, verdicts) = session.checked()?;
         let current = outcome(&mut run, &job.tuning);
-        let verdicts = analysis::check(&run, &current.summary);
+
         drop(run);
         let can_sweep = session.has_twin() && job.states.iter().any(|state| state.takes_ttl);
         let sweep = can_sweep.then(|| session.sweep(&request)).transpose()?;

@@ -19,7 +19,7 @@ use crate::{
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
-    /// A job file, a sample job's name, a data file, or - for standard input
+    /// A job file, a sample job's name, a data file, a saved run, kafka://HOST:PORT/TOPIC, or - for standard input
     target: String,
     /// text, json or csv
     #[arg(long, default_value = "text")]
@@ -27,9 +27,7 @@ pub(super) struct Arguments {
     /// Write the operators' results to this file, as JSON Lines
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
-    /// Stop at this time, or this long after the start
-    #[arg(long, value_name = "WHEN")]
-    until: Option<Moment>,
+
     /// Write a savepoint at the end, for --from-savepoint
     #[arg(long, value_name = "FILE")]
     savepoint: Option<PathBuf>,
@@ -39,14 +37,22 @@ pub(super) struct Arguments {
 
 impl Arguments {
     pub fn execute(self, registry: &Registry) -> Result<ExitCode> {
-        let mut target = self.job.target(&self.target, registry)?;
+        let mut target = self.job.open_ended_target(&self.target, registry)?;
+        let until = self
+            .job
+            .live
+            .until
+            .as_ref()
+            .filter(|_| target.reads_kafka() == Ok(false))
+            .map(|text| text.parse::<Moment>());
+        let until = until.transpose().map_err(|error| crate::Error::at("--until", error))?;
         target.keeps_all_columns = self.output.is_some();
         let (job, options) = (Arc::new(Job::load(&target)?), self.job.run_options()?);
         for (flag, path) in [("--output", &self.output), ("--savepoint", &self.savepoint)] {
             path.iter().try_for_each(|path| check_destination(flag, path, &job))?;
         }
         let session = Session::open(job.clone(), options)?;
-        let limit = self.until.map_or(Millis::MAX, |until| until.on_clock(session.inputs.start));
+        let limit = until.map_or(Millis::MAX, |until| until.on_clock(session.inputs.start));
 
         let mut run = session.start(&job.tuning)?;
         let lines = self

@@ -3,7 +3,7 @@ use std::process::ExitCode;
 use super::output::print;
 use crate::{
     Error, Result,
-    job::{SAMPLES, description},
+    job::{SAMPLES, about},
     report::Table,
     units::nearest_hint,
 };
@@ -17,8 +17,8 @@ pub(super) struct Arguments {
 impl Arguments {
     pub fn execute(self) -> Result<ExitCode> {
         let Some(name) = self.name else {
-            let rows = SAMPLES.iter().map(|(name, text)| vec![(*name).into(), description(text)]);
-            return print(&Table::new(&["sample", "shows"], 2, rows).text());
+            let rows = SAMPLES.iter().map(|(name, text)| [(*name).into()].into_iter().chain(about(text)).collect());
+            return print(&Table::new(&["sample", "topic", "shows"], 3, rows).text());
         };
         let unknown = || {
             Error::new(format!(

@@ -10,10 +10,10 @@ use indicatif::{ProgressBar, ProgressStyle};
 use super::output::Signals;
 use crate::{
     Error, Result,
-    analysis::Study,
+    analysis::{self, Study},
     engine::{Inputs, Progress, Recipe, Run, RunOptions},
     job::Job,
-    model::{Life, Sweep, SweepRequest, Tuning},
+    model::{Life, Sweep, SweepRequest, Tuning, Verdict},
     report::text,
     units::{Millis, Span, counted},
 };
@@ -24,17 +24,17 @@ const STEPS: u64 = 1000;
 const EVENTS_PER_LOOK: u64 = 1024;
 
 /// A bar on standard error, if that is a terminal. Dropping it takes it off the screen.
-struct Bar(ProgressBar, Instant);
+pub(super) struct Bar(ProgressBar, Instant);
 
 impl Bar {
-    fn new() -> Self {
+    pub fn new() -> Self {
         let style = ProgressStyle::with_template("{wide_bar} {percent:>3}% {msg:<24}")
             .unwrap_or_else(|_| ProgressStyle::default_bar());
         Self(ProgressBar::new(STEPS).with_style(style).with_finish(indicatif::ProgressFinish::AndClear), Instant::now())
     }
 
     /// False once a signal has asked the process to end.
-    fn show(&self, done: f64, message: impl FnOnce() -> String) -> bool {
+    pub fn show(&self, done: f64, message: impl FnOnce() -> String) -> bool {
         if self.1.elapsed() >= QUIET_FOR {
             self.0.set_position((done * STEPS as f64) as u64);
             self.0.set_message(message());
@@ -69,14 +69,17 @@ impl Session {
     }
 
     pub fn start(&self, tuning: &Tuning) -> Result<Run> {
-        Run::start(self.job.clone(), self.inputs.clone(), tuning.clone(), &self.options)
+        let mut recipe = Recipe::whole(self.job.clone(), self.inputs.clone(), self.options.clone());
+        // A saved run's edits belong to its own settings.
+        recipe.actions.retain(|_| *tuning == self.job.file_tuning);
+        Recipe { tuning: tuning.clone(), ..recipe }.start()
     }
 
     /// Runs up to a time on the clock, or to the end.
     pub fn play(run: &mut Run, limit: Millis) -> Result<()> {
         let (bar, start) = (Bar::new(), run.now());
         for step in 1u64.. {
-            if run.step(limit)? != Progress::Event {
+            if run.advance(limit)? != Progress::Event {
                 break;
             }
             let done = || {
@@ -93,6 +96,18 @@ impl Session {
     pub fn finished(&self, tuning: &Tuning) -> Result<Run> {
         let mut run = self.start(tuning)?;
         Self::play(&mut run, Millis::MAX).map(|()| run)
+    }
+
+    /// The finished run, and the verdict on each expectation, those of the job with its fix included.
+    pub fn checked(&self) -> Result<(Run, Vec<Verdict>)> {
+        let (mut run, is_fixed) = (self.start(&self.job.tuning)?, self.job.target.is_fixed);
+        let mut verdicts = analysis::check(&mut run, is_fixed, Self::play)?;
+        if !is_fixed && self.job.expectations.iter().any(|expectation| expectation.is_of_fixed) {
+            let mut target = self.job.target.clone();
+            target.is_fixed = true;
+            verdicts.extend(Self::open(Arc::new(Job::load(&target)?), self.options.clone())?.checked()?.1);
+        }
+        Ok((run, verdicts))
     }
 
     pub fn sweep(&self, request: &SweepRequest) -> Result<Sweep> {

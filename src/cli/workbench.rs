@@ -3,56 +3,73 @@ use std::{
     process::ExitCode,
 };
 
-use super::{job_args::JobArgs, output::tell};
+use super::{
+    engine_args::{EngineArgs, start},
+    screen_args::ScreenArgs,
+};
 use crate::{
-    Error, Result,
-    job::Job,
-    lab::{Lab, Playback},
-    model::Pace,
+    Result,
+    job::{Job, Target},
     operator::Registry,
-    tui::{self, Theme},
+    settings::Place,
+    tui::{self, Opening, Picker},
 };
 
 #[derive(clap::Args)]
 #[group(skip)]
 pub(super) struct Arguments {
-    /// A job file, a sample job's name, a data file, or - for standard input
+    /// A job file, a sample job's name, a data file, a saved run, kafka://HOST:PORT/TOPIC, or - for standard input
     target: Option<String>,
-    /// Virtual time for each second, such as 2h, or max [default: the whole input in a minute]
-    #[arg(long, value_name = "DURATION|max", help_heading = "Workbench")]
-    speed: Option<Pace>,
-    /// Start paused
+    /// Play through a job's captions without stopping
     #[arg(long, help_heading = "Workbench")]
-    paused: bool,
-    /// dark, light, high-contrast, colour-blind, monochrome, or a theme file [default: dark]
-    #[arg(long, value_name = "NAME|FILE", help_heading = "Workbench")]
-    theme: Option<String>,
-    /// Draw with ASCII characters only
-    #[arg(long, help_heading = "Workbench")]
-    ascii: bool,
+    no_captions: bool,
     #[command(flatten)]
-    job: JobArgs,
+    screen: ScreenArgs,
+    #[command(flatten)]
+    engine: EngineArgs,
+}
+
+/// For a data file whose time or key is neither named nor plain.
+fn picker(target: &Target) -> Option<Picker> {
+    let may_ask = target.is_data() && io::stdout().is_terminal() && target.is_live() == Ok(false);
+    let (source, schema) = may_ask.then(|| target.first_source().ok()).flatten()?;
+    let (time, is_keyed) = (
+        source.outline().time,
+        schema.likely_key.is_some() || target.operator_flags.iter().any(|(name, ..)| *name == "key"),
+    );
+    (time.is_none() || !is_keyed)
+        .then(|| Picker::new(&schema.label, schema.columns.clone(), source.preview(&schema, 40), time, !is_keyed))
 }
 
 impl Arguments {
     pub fn execute(self, registry: &Registry) -> Result<ExitCode> {
-        let load = |name: &str| {
-            if name == "-" && io::stdout().is_terminal() {
-                tell("Reading standard input to its end…");
-            }
-            Job::load(&self.job.target(name, registry)?)
+        let target = self.target.as_deref().map(|name| self.engine.target(name, registry)).transpose()?;
+        let picker = target
+            .as_ref()
+            .filter(|target| target.is_data() && target.is_live() == Ok(false) && Job::load(target).is_err())
+            .and_then(picker);
+        let plan = target
+            .clone()
+            .filter(|_| picker.is_none())
+            .map(|target| self.engine.plan(target, !self.no_captions))
+            .transpose()?;
+        let (preferences, metrics) = (
+            self.screen.preferences(&format!("run {}", self.target.as_deref().unwrap_or("TARGET")))?,
+            self.engine.metrics()?,
+        );
+        let open = |target: Target| start(self.engine.plan(target, !self.no_captions)?, metrics.as_ref());
+        let opening = match (plan, picker, target) {
+            (Some(plan), ..) => Opening::Lab(start(plan, metrics.as_ref())?),
+            (_, Some(picker), Some(mut target)) => Opening::Picker(
+                picker,
+                Box::new(move |time, key| {
+                    target.source_flags.extend(time.map(|time| ("time", time, Place::named("--time"))));
+                    target.operator_flags.extend(key.map(|key| ("key", key, Place::named("--key"))));
+                    open(target)
+                }),
+            ),
+            _ => Opening::Gallery(Box::new(|sample| open(self.engine.target(sample, registry)?))),
         };
-        let job = self.target.as_deref().map(load).transpose()?;
-        let (mut theme, options) = (Theme::choose(self.theme.as_deref())?, self.job.run_options()?);
-        theme.is_ascii = self.ascii;
-        if !io::stdout().is_terminal() {
-            let target = self.target.as_deref().unwrap_or("TARGET");
-            return Err(Error::new(format!(
-                "the workbench needs a terminal, and standard output is none. For a summary without a screen, use: shelflife run {target}"
-            )));
-        }
-        let playback = Playback { is_paused: self.paused, pace: self.speed };
-        let start = |job: Job| Lab::start(job, options.clone(), playback.clone());
-        tui::open(theme, job.map(start).transpose()?, |sample| start(load(sample)?))
+        tui::open(preferences, opening)
     }
 }

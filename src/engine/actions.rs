@@ -1,10 +1,10 @@
 //! What can be done to a run between two events, by a viewer or by the schedule.
 
-use super::{Run, life::Place};
+use super::Run;
 use crate::{
     Error, Result,
     job::{JobState, Knob},
-    model::{Action, Event, Happening, Tuning, Value},
+    model::{Action, Author, Event, Happening, Logged, Place, Tuning, Value},
     operator::Upstream,
     source::Record,
     state::backend::{BackendKind, Restore},
@@ -13,12 +13,17 @@ use crate::{
 
 impl Run {
     /// Returns what it did, which is also logged. A refusal changes nothing.
-    pub fn act(&mut self, action: &Action) -> Result<String> {
-        let place = Place { taken: self.taken, time: self.now };
-        self.perform(action).inspect(|_| self.actions.push((place, action.clone())))
+    /// After a rewind, it takes the place of what was done next the first time.
+    pub fn act(&mut self, action: &Action, author: Author) -> Result<String> {
+        self.do_and_log(action, author).inspect(|_| self.to_redo.clear())
     }
 
-    fn perform(&mut self, action: &Action) -> Result<String> {
+    pub(super) fn do_and_log(&mut self, action: &Action, author: Author) -> Result<String> {
+        let place = Place { taken: self.taken, time: self.now };
+        self.perform(action, author).inspect(|_| self.actions.push(Logged { place, action: action.clone(), author }))
+    }
+
+    fn perform(&mut self, action: &Action, author: Author) -> Result<String> {
         self.sync_clocks();
         let before = self.footprint();
         let (mark, text) = match action {
@@ -28,6 +33,7 @@ impl Run {
                 let changed = Knob::changed(&self.tuning, tuning);
                 self.redeploy(Restore::Checkpoint, tuning)?;
                 self.scheduled_changes.retain(|(knob, _)| !changed.contains(knob));
+                self.note_version(author, changes.clone());
                 (Some(changes.clone()), changes)
             }
             Action::Flush | Action::Compact => {
@@ -74,11 +80,11 @@ impl Run {
                 (None, format!("no events for {}", span.rough()))
             }
             Action::Flow { source, rate, keys } => {
-                let generator = self.arrivals.feed_mut(*source).and_then(|feed| Some((feed.flow()?, feed)));
-                let (usual, feed) =
-                    generator.ok_or_else(|| Error::new("only a generator's rate and keys can be changed"))?;
-                let (rate, keys) = (rate.unwrap_or(usual.0), keys.unwrap_or(usual.1));
-                feed.set_flow(rate, keys);
+                rate.map(|rate| (rate.per_ms * 1000.0).to_string().parse::<crate::units::Rate>())
+                    .transpose()
+                    .map_err(Error::new)?;
+                let flow = self.arrivals.set_flow(*source, *rate, *keys);
+                let (rate, keys) = flow.ok_or_else(|| Error::new("only a generator's rate and keys can be changed"))?;
                 (
                     Some(format!("rate {rate}")),
                     format!("{}: {rate} over {}", self.job.sources[*source].name, counted(keys, "key")),
@@ -93,16 +99,14 @@ impl Run {
     }
 
     pub(super) fn check_redeploy(&self, from: Restore, tuning: &Tuning) -> Result<()> {
-        if tuning.states.len() != self.job.states.len() {
-            return Err(Error::new("these settings are for another job"));
-        }
+        self.job.check_tuning(&self.tuning, tuning)?;
         self.stages.iter().try_for_each(|stage| stage.check_restore(&self.job, from, tuning))
     }
 
     fn redeploy(&mut self, from: Restore, tuning: &Tuning) -> Result<()> {
         self.check_redeploy(from, tuning)?;
         self.stages.iter_mut().try_for_each(|stage| stage.restore(&self.job, from, tuning))?;
-        self.checkpoints.redeploy(&tuning.backend, self.inputs.span);
+        self.checkpoints.redeploy(&tuning.backend, self.inputs.auto_checkpoint());
         self.tuning = tuning.clone();
         Ok(())
     }
@@ -165,11 +169,13 @@ impl Run {
         let mut tuning = self.tuning.clone();
         tuning.states[state].ttl = tuning.states[state].ttl_in_effect().and(Some(ttl)).or(tuning.states[state].ttl);
         if tuning != self.tuning {
-            let label = format!("{} by broadcast", self.job.describe_changes(&self.tuning, &tuning));
+            let changes = self.job.describe_changes(&self.tuning, &tuning);
+            let label = format!("{changes} by broadcast");
             self.recorder.log(self.now, Happening::Note(label.clone()));
             self.recorder.mark(self.now, label);
             self.scheduled_changes = self.with_changes_to(&tuning);
             self.tuning = tuning;
+            self.note_version(Author::Broadcast, changes);
         }
     }
 
@@ -181,10 +187,17 @@ impl Run {
         entry.settings.iter().try_for_each(|setting| job.assign(&mut tuning, setting).map(drop))?;
         if let (Some(setting), true) = (entry.settings.first(), tuning != self.tuning) {
             let changes = self.with_changes_to(&tuning);
-            self.perform(&Action::Retune(Box::new(tuning))).map_err(|error| Error::at(&setting.place, error))?;
-            self.scheduled_changes = changes;
+            match self.perform(&Action::Retune(Box::new(tuning)), Author::Schedule) {
+                Ok(_) => self.scheduled_changes = changes,
+                Err(error) if entry.may_fail => {
+                    self.failed_restores += 1;
+                    self.recorder.mark(self.now, "restore failed".into());
+                    self.recorder.log(self.now, Happening::Note(error.to_string()));
+                }
+                Err(error) => return Err(Error::at(&setting.place, error)),
+            }
         }
         entry.note.iter().for_each(|note| self.recorder.log(self.now, Happening::Note(note.clone())));
-        entry.actions.iter().try_for_each(|action| self.perform(action).map(drop))
+        entry.actions.iter().try_for_each(|action| self.perform(action, Author::Schedule).map(drop))
     }
 }

@@ -18,7 +18,17 @@ use crate::{
 pub(super) struct Position {
     pub taken: u64,
     /// The arrival and line of the source's first record, by which the same stream is known again.
+    /// Of a live source, its recording and the last line taken.
     pub first: (Millis, u64),
+}
+
+/// A change to a generator, after so many of its records.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub(super) struct FlowChange {
+    pub source: usize,
+    taken: u64,
+    rate: Rate,
+    keys: u64,
 }
 
 struct Head {
@@ -26,14 +36,15 @@ struct Head {
     next: Box<Record>,
     is_done: bool,
     is_preloaded: bool,
+    is_live: bool,
     position: Position,
     out_of_orderness: Span,
     watermark: Millis,
 }
 
 /// Events that are taken at a fixed rate, from some moment on.
-#[derive(Clone, Copy)]
-struct Throughput {
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(super) struct Throughput {
     from: Millis,
     rate: Rate,
     taken: u64,
@@ -51,7 +62,9 @@ pub(super) struct Arrivals {
     /// Idle time that has been let pass, by which all later events are put off.
     pub delay: Span,
     backfill: Option<Throughput>,
-    catching_up: Option<Throughput>,
+    pub catching_up: Option<Throughput>,
+    pub flows: Vec<FlowChange>,
+    pub is_live: bool,
 }
 
 impl Head {
@@ -78,17 +91,39 @@ impl Arrivals {
                 next: Box::default(),
                 is_done: false,
                 is_preloaded: source.is_preloaded,
+                is_live: loaded.is_live(),
                 position: Position::default(),
                 out_of_orderness: source.out_of_orderness,
                 watermark: Millis::MIN + 1,
             };
             head.advance(inputs.start)?;
-            head.position.first = (head.next.arrival, head.next.line);
-            head.pass(head.next.event.time);
+            head.position.first =
+                head.feed.flowing().map_or((head.next.arrival, head.next.line), |flowing| (flowing.id, 0));
+            if !head.is_done {
+                head.pass(head.next.event.time);
+            }
             heads.push(head);
         }
         let backfill = job.backfill.map(|rate| Throughput { from: inputs.start, rate, taken: 0 });
-        Ok(Self { heads, start: inputs.start, delay: Span::ZERO, backfill, catching_up: None })
+        Ok(Self {
+            heads,
+            start: inputs.start,
+            delay: Span::ZERO,
+            backfill,
+            catching_up: None,
+            flows: Vec::new(),
+            is_live: inputs.is_live(),
+        })
+    }
+
+    /// Looks for what live sources have sent since. If some are still awaited, returns how far the
+    /// clock may go meanwhile: on the events' clock, `None` for as far as the next event.
+    pub fn refill(&mut self) -> Result<Option<Option<Millis>>> {
+        let is_waiting = |head: &Head| head.is_done && head.feed.flowing().is_some_and(|flowing| flowing.is_waiting);
+        self.heads.iter_mut().filter(|head| is_waiting(head)).try_for_each(|head| head.advance(self.start))?;
+        let awaited = || self.heads.iter().filter(|head| is_waiting(head));
+        let until = awaited().filter_map(|head| head.feed.flowing()?.quiet_until).min();
+        Ok(awaited().next().map(|_| until.map(|until| until.saturating_add(self.delay.ms()))))
     }
 
     /// The next event's source, and when the job gets to it. Ties go to the source listed first.
@@ -109,6 +144,9 @@ impl Arrivals {
         let head = &mut self.heads[source];
         std::mem::swap(record, &mut head.next);
         head.position.taken += 1;
+        if head.is_live {
+            head.position.first.1 = record.line;
+        }
         if let (Some(backfill), false) = (&mut self.backfill, head.is_preloaded) {
             backfill.taken += 1;
         }
@@ -145,8 +183,13 @@ impl Arrivals {
         self.heads[source].feed.as_ref()
     }
 
-    pub fn feed_mut(&mut self, source: usize) -> Option<&mut Box<dyn Feed>> {
-        self.heads.get_mut(source).map(|head| &mut head.feed)
+    /// Returns a generator's new rate and number of keys.
+    pub fn set_flow(&mut self, source: usize, rate: Option<Rate>, keys: Option<u64>) -> Option<(Rate, u64)> {
+        let head = self.heads.get_mut(source)?;
+        let (rate, keys) = head.feed.flow().map(|usual| (rate.unwrap_or(usual.0), keys.unwrap_or(usual.1)))?;
+        head.feed.set_flow(rate, keys);
+        self.flows.push(FlowChange { source, taken: head.position.taken, rate, keys });
+        Some((rate, keys))
     }
 
     pub fn position(&self, source: usize) -> Position {
@@ -154,13 +197,27 @@ impl Arrivals {
     }
 
     /// Skips what an earlier run took, if this is the stream that it took it from.
-    pub fn resume(&mut self, source: usize, position: Position) -> Result<bool> {
-        let is_same = self.heads[source].position.first == position.first;
-        let mut record = Box::default();
-        while is_same && !self.heads[source].is_done && self.heads[source].position.taken < position.taken {
+    pub fn resume(
+        &mut self,
+        source: usize,
+        position: Position,
+        flows: impl Iterator<Item = FlowChange>,
+    ) -> Result<bool> {
+        let (own, is_live) = (self.heads[source].position.first, self.heads[source].is_live);
+        let is_same = own == position.first || (is_live && own.0 == position.first.0);
+        let is_taken = |head: &Head| {
+            if is_live { head.next.line <= position.first.1 } else { head.position.taken < position.taken }
+        };
+        let (mut record, mut flows) = (Box::default(), flows.peekable());
+        loop {
+            while let Some(flow) = flows.next_if(|flow| is_same && flow.taken <= self.heads[source].position.taken) {
+                self.set_flow(source, Some(flow.rate), Some(flow.keys));
+            }
+            if !is_same || self.heads[source].is_done || !is_taken(&self.heads[source]) {
+                return Ok(is_same);
+            }
             self.take(source, &mut record)?;
             self.pass(source, record.event.time);
         }
-        Ok(is_same)
     }
 }

@@ -11,8 +11,7 @@ use crate::{
 };
 
 /// Older ones are forgotten, so that memory does not grow with a run's length.
-const KEPT: usize = 200_000;
-const AUTO_PER_SPAN: i64 = 200;
+const KEPT: usize = 50_000;
 
 /// The files of one checkpoint, by a name that is unique over the run, and its own bytes.
 struct Stored {
@@ -22,7 +21,7 @@ struct Stored {
 
 pub(super) struct Checkpoints {
     pub interval: Option<Span>,
-    last_at: Option<Millis>,
+    pub last_at: Option<Millis>,
     pub taken: VecDeque<CheckpointSummary>,
     retained: VecDeque<Stored>,
     /// Files are shared only within one generation.
@@ -30,18 +29,18 @@ pub(super) struct Checkpoints {
 }
 
 impl Checkpoints {
-    pub fn new(tuning: &BackendTuning, span: Span) -> Self {
+    pub fn new(tuning: &BackendTuning, auto: Span) -> Self {
         let mut checkpoints =
             Self { interval: None, last_at: None, taken: VecDeque::new(), retained: VecDeque::new(), generation: 0 };
-        checkpoints.redeploy(tuning, span);
+        checkpoints.redeploy(tuning, auto);
         checkpoints
     }
 
     /// Flink does not claim the snapshot that a job starts from, so its first checkpoint is a full one.
-    pub fn redeploy(&mut self, tuning: &BackendTuning, span: Span) {
+    pub fn redeploy(&mut self, tuning: &BackendTuning, auto: Span) {
         self.generation += 1;
         self.interval = match tuning.checkpoint {
-            Interval::Auto => Some(Span::millis((span.ms() / AUTO_PER_SPAN).max(1))),
+            Interval::Auto => Some(auto),
             Interval::Every(interval) => Some(interval),
             Interval::Off => None,
         };

@@ -3,7 +3,7 @@
 use crate::{
     job::Projection,
     model::{OperatorSummary, StateSummary},
-    state::{Key, store::Amount},
+    state::store::Amount,
 };
 
 const LOTS: usize = 32;
@@ -15,18 +15,21 @@ const RULE_OF_THREE: f64 = 3.0;
 const DISK_DOUBT: f64 = 0.15;
 
 /// Wrong results cluster by key, so their spread is measured over lots of whole keys.
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, Copy, Default, serde::Serialize, serde::Deserialize)]
 pub(crate) struct WrongByLot([u64; LOTS]);
 
 impl WrongByLot {
     #[inline]
-    pub fn count(&mut self, key: &Key) {
-        self.add(key.lot() as u8, 1);
-    }
-
-    #[inline]
     pub fn add(&mut self, lot: u8, wrong: u64) {
         self.0[usize::from(lot) % LOTS] += wrong;
+    }
+
+    /// The same where each result that was counted stands for `weight`.
+    pub fn weighted_estimate(&self, projection: Projection, has_ttl: bool, weight: u64) -> (u64, Option<[u64; 2]>) {
+        let thinned = Projection { scale: projection.scale * weight as f64, ..projection };
+        let range = Self(self.0.map(|count| (count + weight / 2) / weight)).estimate(thinned, has_ttl).1;
+        let (figure, _) = self.estimate(projection, has_ttl);
+        (figure, range.map(|[low, high]| [low.min(figure), high.max(figure)]))
     }
 
     /// The figure for all keys, and its range. A sample that found none gives its upper bound.

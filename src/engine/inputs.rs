@@ -1,5 +1,6 @@
 use crate::{
     Result,
+    flink::snapshot::Seed,
     job::Job,
     model::Skip,
     operator::Upstream,
@@ -7,9 +8,12 @@ use crate::{
     units::{Millis, Span},
 };
 
+const CHECKPOINTS_PER_SPAN: i64 = 200;
+
 /// A job's sources, read once for any number of runs.
 pub(crate) struct Inputs {
     pub(super) sources: Vec<Loaded>,
+    pub(super) seed: Option<std::sync::Arc<Seed>>,
     pub start: Millis,
     /// How long the input lasts by the job's clock.
     pub span: Span,
@@ -29,6 +33,27 @@ impl Inputs {
             rows += loaded.rows;
             sources.push(loaded);
         }
+        let seed =
+            job.snapshot.as_ref().map(|path| Seed::read(path, job, &mut |read| progress(rows + read))).transpose()?;
+        Ok(Self::of(job, sources, seed.map(Into::into)))
+    }
+
+    /// The same, as far as live sources are still recorded. With `is_frozen`, they end now.
+    pub fn as_kept(&self, job: &Job, is_frozen: bool, progress: Progress) -> Result<Self> {
+        let sources = self.sources.iter().map(|source| source.as_kept(is_frozen, progress)).collect::<Result<_>>()?;
+        Ok(Self::of(job, sources, self.seed.clone()))
+    }
+
+    pub fn is_live(&self) -> bool {
+        self.sources.iter().any(Loaded::is_live)
+    }
+
+    pub(super) fn auto_checkpoint(&self) -> Span {
+        if self.is_live() { Span::minutes(1) } else { Span::millis((self.span.ms() / CHECKPOINTS_PER_SPAN).max(1)) }
+    }
+
+    fn of(job: &Job, sources: Vec<Loaded>, seed: Option<std::sync::Arc<Seed>>) -> Self {
+        let rows = sources.iter().map(|source| source.rows).sum();
         let timed =
             || sources.iter().zip(&job.sources).filter(|(_, source)| !source.is_preloaded).map(|(loaded, _)| loaded);
         let start = timed().map(|loaded| loaded.first).min().unwrap_or_default();
@@ -36,7 +61,7 @@ impl Inputs {
             Some(rate) => Span::millis((timed().map(|loaded| loaded.rows).sum::<u64>() as f64 / rate.per_ms) as i64),
             None => Span::between(start, timed().map(|loaded| loaded.last).max().unwrap_or_default()),
         };
-        Ok(Self { sources, start, span, rows })
+        Self { sources, seed, start, span, rows }
     }
 
     pub fn skips(&self) -> Vec<Skip> {
@@ -44,6 +69,6 @@ impl Inputs {
     }
 
     pub fn warnings(&self) -> impl Iterator<Item = &String> {
-        self.sources.iter().flat_map(|source| &source.warnings)
+        self.sources.iter().flat_map(|source| &source.warnings).chain(self.seed.iter().flat_map(|seed| &seed.warnings))
     }
 }

@@ -44,14 +44,16 @@ pub(super) struct Judge {
     /// Each cause's count and latest examples.
     pub causes: BTreeMap<Cause, (u64, VecDeque<Example>)>,
     pub blame: Option<Blame>,
+    /// How often the share of keys that the twin follows has been halved.
+    pub halvings: u32,
 }
 
 impl Blame {
-    pub fn collect_losses(&mut self, backend: &mut Backend) {
+    pub fn collect_losses(&mut self, backend: &mut Backend, halvings: u32) {
         let layout = backend.layout();
         for store in backend.stores_mut() {
             for loss in store.books.losses.get_or_insert_default().drain(..) {
-                if let Some((key, _)) = layout.split_key(&loss.row_key) {
+                if let Some((key, _)) = layout.split_key(&loss.row_key).filter(|(key, _)| is_followed(key, halvings)) {
                     self.lost
                         .entry(key)
                         .and_modify(|newest| *newest = loss.written.max(*newest))
@@ -72,17 +74,42 @@ impl Blame {
     }
 }
 
+fn is_followed(key: &Key, halvings: u32) -> bool {
+    // A sample goes by a lot's high bits, and the spread of errors by its low ones.
+    halvings == 0 || (key.lot() >> 8).trailing_zeros() >= halvings
+}
+
 impl Judge {
+    /// How many keys each that the twin follows stands for.
+    #[inline]
+    pub fn weight(&self) -> u64 {
+        1 << self.halvings
+    }
+
+    #[inline]
+    pub fn follows(&self, key: &Key) -> bool {
+        is_followed(key, self.halvings)
+    }
+
+    pub fn halve(&mut self) {
+        self.halvings += 1;
+        for blame in self.blame.iter_mut() {
+            blame.lost.retain(|key, _| is_followed(key, self.halvings));
+            blame.tainted.retain(|key| is_followed(key, self.halvings));
+        }
+    }
+
     /// Takes a result that differs from the twin's. True if it is wrong.
     pub fn rule(&mut self, example: Example, event_time: Millis, lookback: Option<Span>, cause: Cause) -> bool {
+        let weight = self.weight();
         if self.blame.as_ref().is_some_and(|blame| blame.accepts(&example.key, event_time, lookback)) {
-            self.accepted += 1;
+            self.accepted += weight;
             return false;
         }
-        self.wrong += 1;
-        self.wrong_by_lot.count(&example.key);
+        self.wrong += weight;
+        self.wrong_by_lot.add(example.key.lot() as u8, weight);
         let (count, examples) = self.causes.entry(cause).or_default();
-        *count += 1;
+        *count += weight;
         if examples.len() == EXAMPLES_PER_CAUSE {
             examples.pop_front();
         }

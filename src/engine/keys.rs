@@ -4,7 +4,7 @@
 
 use std::cmp::Reverse;
 
-use super::Run;
+use super::{Run, Stored};
 use crate::{
     job::JobState,
     model::{KeyOrder, KeyRow, KeysPage, KeysQuery},
@@ -44,23 +44,20 @@ fn deadline(store: &Store, node: &Node) -> Option<Millis> {
     Some(stamp.saturating_add(store.ttl()?.ttl.ms()))
 }
 
-impl Run {
-    fn key_text(&self, state: &JobState, node: &Node) -> String {
-        let layout = self.stages[state.operator].acting.backends[0].layout();
+impl Stored<'_> {
+    fn key_text(&self, node: &Node) -> String {
+        let (layout, state) = (self.backends[0].layout(), &self.backends[0].stores()[self.index]);
         layout
             .split_key(&node.key)
             .filter(|_| state.spec.scope == Scope::Keyed)
             .map_or_else(|| "(whole subtask)".into(), |(key, _)| layout.display(&key))
     }
 
-    pub(super) fn keys_page(&self, state: &JobState, query: &KeysQuery) -> KeysPage {
+    pub fn keys_page(&self, query: &KeysQuery) -> KeysPage {
         let filter = query.filter.trim().to_lowercase();
-        let nodes = self.stages[state.operator]
-            .stored()
-            .stores(state.index)
-            .flat_map(|store| store.nodes().map(move |node| (store, node)));
+        let nodes = self.stores().flat_map(|store| store.nodes().map(move |node| (store, node)));
         let passing = nodes.filter(|(_, node)| {
-            !node.row.is_empty() && (filter.is_empty() || self.key_text(state, node).to_lowercase().contains(&filter))
+            !node.row.is_empty() && (filter.is_empty() || self.key_text(node).to_lowercase().contains(&filter))
         });
         let rank = |store: &Store, node: &Node| match query.order {
             KeyOrder::Size => store.weigh(node).bytes as i64,
@@ -82,10 +79,10 @@ impl Run {
                 .row
                 .cells()
                 .take(MOST_CELLS_SHOWN)
-                .map(|(map_key, cell)| state.spec.display(map_key, &cell.payload))
+                .map(|(map_key, cell)| store.spec.display(map_key, &cell.payload))
                 .collect();
             KeyRow {
-                key: self.key_text(state, node).chars().take(MOST_CHARACTERS).collect(),
+                key: self.key_text(node).chars().take(MOST_CHARACTERS).collect(),
                 value: values.join(", ").chars().take(MOST_CHARACTERS).collect(),
                 stored: store.weigh(node),
                 expired_entries: node.row.cells().filter(|(_, cell)| store.books.is_expired(cell.stamp)).count() as u64,
@@ -104,7 +101,9 @@ impl Run {
         };
         KeysPage { query: query.clone(), total, rows: ranked.into_iter().skip(query.offset).map(row).collect() }
     }
+}
 
+impl Run {
     /// For each state. Heat is read from the twin, which has forgotten no key.
     pub fn key_facts(&mut self) -> Vec<KeyFacts> {
         self.sync_clocks();
@@ -116,7 +115,7 @@ impl Run {
                 (facts.keys, facts.heat) = (facts.keys + 1, facts.heat + u64::from(node.heat));
                 hottest = hottest.filter(|hottest| hottest.heat >= node.heat).or(Some(node));
             }
-            facts.hottest = hottest.map(|node| (self.key_text(state, node), node.heat.into()));
+            facts.hottest = hottest.map(|node| (self.stored(state).key_text(node), node.heat.into()));
             facts.is_placeholder = facts.hottest.as_ref().is_some_and(|(key, _)| {
                 key.split(',').any(|field| PLACEHOLDERS.contains(&field.to_lowercase().as_str()))
             });

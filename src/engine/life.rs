@@ -1,12 +1,11 @@
 //! One key's history. It is found by running again, with every logged action, and watching that key.
 
-use std::{collections::VecDeque, sync::Arc};
+use std::collections::VecDeque;
 
-use super::{Inputs, Progress, Run, RunOptions, lane::Lane};
+use super::{Progress, Recipe, Run, lane::Lane};
 use crate::{
     Error, Result,
-    job::Job,
-    model::{Action, Cause, Event, Life, LifeEntry, Occurrence, Tuning},
+    model::{Cause, Event, Life, LifeEntry, Occurrence},
     state::{
         Key,
         store::{Fate, Removal, Touch},
@@ -17,25 +16,6 @@ use crate::{
 const MOST_ENTRIES: usize = 5_000;
 const MOST_CHARACTERS: usize = 200;
 const EVENTS_PER_LOOK: u64 = 4096;
-
-/// A moment between two events.
-#[derive(Debug, Clone, Copy)]
-pub(super) struct Place {
-    /// Records taken from the sources so far.
-    pub taken: u64,
-    pub time: Millis,
-}
-
-/// All that it takes to make a run again, up to where it stands.
-pub(crate) struct Recipe {
-    pub job: Arc<Job>,
-    pub inputs: Arc<Inputs>,
-    pub options: RunOptions,
-    /// As it was at the start.
-    pub tuning: Tuning,
-    pub(super) actions: Vec<(Place, Action)>,
-    pub(super) until: Place,
-}
 
 pub(super) enum Seen {
     /// In the state of this index.
@@ -78,52 +58,23 @@ impl Witness {
 }
 
 impl Recipe {
-    /// A run that is not started, to its end.
-    pub fn whole(job: Arc<Job>, inputs: Arc<Inputs>, options: RunOptions) -> Self {
-        Self {
-            tuning: job.tuning.clone(),
-            job,
-            inputs,
-            options,
-            actions: Vec::new(),
-            until: Place { taken: u64::MAX, time: Millis::MAX },
-        }
-    }
-
     /// `go_on` is told the share that is done, and returns false to give up.
     pub fn explain(&self, key: &str, go_on: &dyn Fn(f64) -> bool) -> Result<Life> {
-        let mut run = Run::start(self.job.clone(), self.inputs.clone(), self.tuning.clone(), &self.options)?;
+        let recipe = self.as_kept(&mut |_| go_on(0.0))?;
+        let (mut run, until) = (recipe.start()?, recipe.until);
         run.watch(key);
-        for (place, action) in
-            self.actions.iter().map(|(place, action)| (*place, Some(action))).chain([(self.until, None)])
-        {
-            run.most_taken = place.taken;
-            while run.step(place.time)? == Progress::Event {
-                if run.taken.is_multiple_of(EVENTS_PER_LOOK)
-                    && !go_on(run.taken as f64 / self.until.taken.min(self.inputs.rows) as f64)
-                {
-                    return Err(Error::new("stopped"));
-                }
+        while run.advance_to(until)? == Progress::Event {
+            if run.taken.is_multiple_of(EVENTS_PER_LOOK)
+                && !go_on(run.taken as f64 / until.taken.min(recipe.inputs.rows) as f64)
+            {
+                return Err(Error::new("stopped"));
             }
-            action.map(|action| run.act(action)).transpose()?;
         }
         Ok(run.life(key))
     }
 }
 
 impl Run {
-    pub fn recipe(&self) -> Recipe {
-        let (job, inputs, until) = (self.job.clone(), self.inputs.clone(), Place { taken: self.taken, time: self.now });
-        Recipe {
-            job,
-            inputs,
-            options: self.options.clone(),
-            tuning: self.first_tuning.clone(),
-            actions: self.actions.clone(),
-            until,
-        }
-    }
-
     /// Commas part a key's fields, where it has several.
     fn watch(&mut self, text: &str) {
         for stage in &mut self.stages {

@@ -1,6 +1,7 @@
 //! One run of a job: its clock, its operators and their twins, its checkpoints and its schedule.
 //!
-//! A run is synchronous and knows neither a terminal nor the wall clock. The same job gives the
+//! A run is synchronous and knows no terminal, nor the wall clock but through a live source.
+//! The same job gives the
 //! same figures however its steps are spread over real time.
 
 mod actions;
@@ -14,18 +15,28 @@ mod keyed_events;
 mod keys;
 mod lane;
 mod life;
+mod memory;
 mod queries;
+mod recipe;
 mod recorder;
+mod resume;
 mod run;
 mod savepoint;
+mod sealed;
+mod seed;
 mod stage;
+mod stored;
 mod summary;
 mod tiers;
+mod versions;
 
 pub(crate) use estimates::WrongByLot;
 pub(crate) use inputs::Inputs;
 pub(crate) use keys::{KEYS_PER_PAGE, KeyFacts};
-pub(crate) use life::Recipe;
+pub(crate) use recipe::Recipe;
+pub(crate) use recorder::Recorder;
+pub(crate) use resume::Resumable;
 pub(crate) use run::{Progress, Run, RunOptions};
 pub(crate) use savepoint::Savepoint;
 pub(crate) use stage::Sink;
+pub(crate) use stored::{Stored, files};

@@ -12,7 +12,8 @@ const MOST_SAMPLES: usize = 640;
 const MOST_MARKS: usize = 200;
 const MOST_ACTIVITY: usize = 200;
 
-pub(super) struct Recorder {
+#[derive(Clone, serde::Serialize, serde::Deserialize)]
+pub(crate) struct Recorder {
     pub history: History,
     pub activity: VecDeque<Arc<Activity>>,
     /// Samples fall on a grid of the virtual clock, so playback speed cannot change them.

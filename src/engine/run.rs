@@ -3,17 +3,17 @@
 use std::{collections::VecDeque, sync::Arc};
 
 use super::{
-    Inputs, Savepoint, Sink, arrivals::Arrivals, checkpoints::Checkpoints, lane::Clocks, life::Place,
-    recorder::Recorder, stage::Stage,
+    Inputs, Savepoint, Sink, arrivals::Arrivals, checkpoints::Checkpoints, lane::Clocks, recorder::Recorder,
+    stage::Stage, versions::Versions,
 };
 use crate::{
     Result,
     job::{Job, Knob},
-    model::{Action, Happening, History, Tuning},
+    model::{Happening, History, Logged, Tuning},
     operator::TimeDomain,
     source::{Record, Skips},
     state::backend::{BackendKind, SlotMemory},
-    units::{Millis, Span},
+    units::{Millis, Size, Span},
 };
 
 #[derive(Clone)]
@@ -21,11 +21,13 @@ pub(crate) struct RunOptions {
     pub has_twin: bool,
     /// The state to start from.
     pub savepoint: Option<Arc<Savepoint>>,
+    /// For the state and its twin together.
+    pub memory: Size,
 }
 
 impl Default for RunOptions {
     fn default() -> Self {
-        Self { has_twin: true, savepoint: None }
+        Self { has_twin: true, savepoint: None, memory: Size::mib(4096) }
     }
 }
 
@@ -53,7 +55,13 @@ pub(crate) struct Run {
     pub(super) options: RunOptions,
     pub(super) first_tuning: Tuning,
     /// What viewers have done, so that the run can be made again.
-    pub(super) actions: Vec<(Place, Action)>,
+    pub(super) actions: Vec<Logged>,
+    /// Those of an earlier run that are still to be done again.
+    pub(super) to_redo: VecDeque<Logged>,
+    /// False once it holds state that its input would not make again.
+    pub(super) is_from_its_input: bool,
+    pub versions: Versions,
+    pub(super) failed_restores: u64,
     /// Records taken from the sources, and how many may be.
     pub(super) taken: u64,
     pub(super) most_taken: u64,
@@ -103,8 +111,15 @@ impl Run {
         schedule.retain(|(time, _)| options.savepoint.is_none() || *time > start);
         schedule.sort();
         let mut run = Self {
-            checkpoints: Checkpoints::new(&tuning.backend, inputs.span),
-            recorder: Recorder::new(start, inputs.span + job.idle),
+            checkpoints: Checkpoints::new(&tuning.backend, inputs.auto_checkpoint()),
+            versions: Versions::new(start, &tuning),
+            to_redo: VecDeque::new(),
+            is_from_its_input: true,
+            failed_restores: 0,
+            recorder: Recorder::new(
+                start,
+                (inputs.span + job.idle).max(if inputs.is_live() { Span::minutes(4) } else { Span::ZERO }),
+            ),
             warnings: job.warnings.iter().chain(inputs.warnings()).cloned().collect(),
             options: options.clone(),
             first_tuning: tuning.clone(),
@@ -131,6 +146,8 @@ impl Run {
         };
         if let Some(savepoint) = &options.savepoint {
             run.restore_from(savepoint)?;
+        } else {
+            run.seed()?;
         }
         Ok(run)
     }
@@ -156,23 +173,38 @@ impl Run {
         self.longest_gap.zip(self.record.as_ref().map(|record| record.arrival))
     }
 
+    /// When the last checkpoint was taken.
+    pub fn checkpointed_at(&self) -> Option<Millis> {
+        self.checkpoints.last_at
+    }
+
     pub fn scheduled_changes(&self) -> &[(Knob, String)] {
         &self.scheduled_changes
     }
 
     /// When the run is expected to end.
     pub fn end(&self) -> Millis {
+        if self.arrivals.is_live && self.ends_at.is_none() {
+            return self
+                .start
+                .saturating_add(Span::between(self.start, self.now + 1).max(Span::minutes(1)).round_up().ms());
+        }
         let expected = self.inputs.start.saturating_add((self.inputs.span + self.job.idle + self.arrivals.delay).ms());
         self.ends_at.unwrap_or(expected).max(self.now)
     }
 
     /// Runs up to and including the next event, but not past `limit` on the clock.
     #[inline]
-    pub fn step(&mut self, limit: Millis) -> Result<Progress> {
+    pub fn step(&mut self, mut limit: Millis) -> Result<Progress> {
+        let awaited = if self.arrivals.is_live { self.arrivals.refill()? } else { None };
+        if let Some(until) = awaited {
+            limit = limit.min(until.or(self.arrivals.peek().map(|(_, time)| time)).unwrap_or(self.now).max(self.now));
+        }
         loop {
             let next = self.arrivals.peek();
             let time = match next {
                 Some((_, time)) => time.max(self.now),
+                None if awaited.is_some() => Millis::MAX,
                 None => *self.ends_at.get_or_insert(self.now.saturating_add(self.job.idle.ms())),
             };
             let timer = self
@@ -225,6 +257,9 @@ impl Run {
             self.longest_gap = Some(Gap { length, to: record.arrival, source, line: record.line });
         }
         self.taken += 1;
+        if self.taken.is_multiple_of(super::memory::EVENTS_PER_CHECK) {
+            self.keep_within_memory()?;
+        }
         if let upcoming @ [_, ..] = self.arrivals.feed(source).upcoming() {
             self.stages.iter().for_each(|stage| stage.warm(&self.job, source, upcoming));
         }

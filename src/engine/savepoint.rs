@@ -1,34 +1,29 @@
 //! A savepoint on disk, and a run that starts from one.
-//!
-//! ```text
-//! "shelflife savepoint\n"   format version (u32)   MessagePack body   CRC-32 of all before (u32)
-//! ```
-//!
-//! Numbers are big-endian. The body is [`Savepoint`] with its fields in order, so any change to the
-//! types within it is a new format version.
 
-use std::{fs, path::Path};
+use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
 use super::{
     Run,
-    arrivals::Position,
+    arrivals::{FlowChange, Position},
     judge::Blame,
     lane::{Clocks, Lane},
+    sealed::Seal,
 };
 use crate::{
     Error, Result,
-    job::replace_file,
     model::Happening,
     operator::Timers,
-    source::cannot_open,
-    state::{Scope, backend::SavedBackend, store::SavedState},
+    state::{
+        Scope,
+        backend::SavedBackend,
+        store::{SavedState, SnapshotForm},
+    },
     units::{Millis, Size, Span, counted, date_time, nearest_hint},
 };
 
-const MAGIC: &[u8] = b"shelflife savepoint\n";
-const FORMAT_VERSION: u32 = 1;
+const SEAL: Seal = Seal { kind: "savepoint", version: 1, writer: "shelflife run --savepoint" };
 
 #[derive(Serialize, Deserialize)]
 struct SavedLane {
@@ -45,6 +40,8 @@ struct SavedStage {
     tiered: Option<SavedLane>,
     twin: Option<SavedLane>,
     blame: Option<Blame>,
+    #[serde(default)]
+    twin_halvings: u32,
 }
 
 /// A canonical savepoint of a whole job, with its twin and its sources' positions.
@@ -54,17 +51,16 @@ pub(crate) struct Savepoint {
     delay: Span,
     sources: Vec<(String, Position)>,
     stages: Vec<SavedStage>,
+    #[serde(default)]
+    flows: Vec<FlowChange>,
     /// The file that it was read from, for messages.
     #[serde(skip)]
-    label: String,
+    pub(super) label: String,
 }
 
 impl SavedLane {
-    fn of(lane: &Lane) -> Self {
-        Self {
-            subtasks: lane.backends.iter().map(|backend| backend.savepoint()).collect(),
-            timers: lane.timers.clone(),
-        }
+    fn of(lane: &Lane, form: SnapshotForm) -> Self {
+        Self { subtasks: lane.backends.iter().map(|backend| backend.save(form)).collect(), timers: lane.timers.clone() }
     }
 
     fn bytes(&self) -> u64 {
@@ -125,44 +121,28 @@ impl Savepoint {
     }
 
     pub fn write(&self, path: &Path) -> Result<()> {
-        let mut bytes = [MAGIC, &FORMAT_VERSION.to_be_bytes()].concat();
-        rmp_serde::encode::write(&mut bytes, self).map_err(Error::new)?;
-        bytes.extend(crc32fast::hash(&bytes).to_be_bytes());
-        replace_file(path, |file| file.write_all(&bytes))
+        SEAL.write(path, self)
     }
 
     pub fn read(path: &Path) -> Result<Self> {
-        let refuse = |why: &str| Error::at(path.display(), why);
-        let bytes = fs::read(path).map_err(|error| Error::new(cannot_open(path, &error)))?;
-        let damaged = || refuse("this savepoint is cut short or damaged: its checksum does not match. Take it again");
-        let rest = bytes
-            .strip_prefix(MAGIC)
-            .ok_or_else(|| refuse("this is not a savepoint that `shelflife run --savepoint` wrote"))?;
-        let ((version, rest), (checked, checksum)) =
-            rest.split_first_chunk().zip(bytes.split_last_chunk()).ok_or_else(damaged)?;
-        if crc32fast::hash(checked) != u32::from_be_bytes(*checksum) {
-            return Err(damaged());
-        }
-        match u32::from_be_bytes(*version) {
-            FORMAT_VERSION => rmp_serde::from_slice(rest)
-                .map(|savepoint| Self { label: path.display().to_string(), ..savepoint })
-                .map_err(|_| damaged()),
-            version => Err(refuse(&format!(
-                "this savepoint has format version {version}, and this shelflife reads {FORMAT_VERSION}; upgrade it"
-            ))),
-        }
+        SEAL.read(path).map(|savepoint| Self { label: path.display().to_string(), ..savepoint })
     }
 }
 
 impl Run {
     pub fn savepoint(&mut self) -> Savepoint {
+        self.save(SnapshotForm::Canonical)
+    }
+
+    pub(super) fn save(&mut self, form: SnapshotForm) -> Savepoint {
         self.sync_clocks();
         let stages = self.stages.iter().map(|stage| SavedStage {
             uid: self.job.operators[stage.index].uid.clone(),
             watermark: stage.watermark,
-            stored: SavedLane::of(stage.stored()),
-            tiered: stage.tiers.as_ref().map(|_| SavedLane::of(&stage.acting)),
-            twin: stage.twin.as_ref().map(SavedLane::of),
+            stored: SavedLane::of(stage.stored(), form),
+            tiered: stage.tiers.as_ref().map(|_| SavedLane::of(&stage.acting, form)),
+            twin: stage.twin.as_ref().map(|twin| SavedLane::of(twin, form)),
+            twin_halvings: stage.judge.halvings,
             blame: stage.judge.blame.clone(),
         });
         let sources = self
@@ -176,12 +156,13 @@ impl Run {
             delay: self.arrivals.delay,
             sources: sources.collect(),
             stages: stages.collect(),
+            flows: self.arrivals.flows.clone(),
             label: "the running job".into(),
         }
     }
 
     pub(super) fn savepoint_bytes(&self) -> u64 {
-        self.stages.iter().map(|stage| SavedLane::of(stage.stored()).bytes()).sum()
+        self.stages.iter().map(|stage| SavedLane::of(stage.stored(), SnapshotForm::Canonical).bytes()).sum()
     }
 
     /// State is matched by operator uid and state name, as in Flink.
@@ -209,6 +190,7 @@ impl Run {
             }
             let Some(stage) = index.map(|index| &mut self.stages[index]) else { continue };
             stage.watermark = stage.watermark.max(saved.watermark);
+            stage.judge.halvings = saved.twin_halvings;
             stage.advance(self.now);
             let all = saved.tiered.as_ref().unwrap_or(&saved.stored);
             let mut loaded = saved.stored.load_into(stage.stored_mut());
@@ -222,13 +204,17 @@ impl Run {
             stage.judge.blame.iter_mut().zip(&saved.blame).for_each(|(blame, saved)| blame.clone_from(saved));
             stage.note_live_peaks(Clocks { now: self.now, watermark: stage.watermark });
         }
-        for (name, position) in &savepoint.sources {
+        for (saved, (name, position)) in savepoint.sources.iter().enumerate() {
             let Some(source) = job.sources.iter().position(|source| source.name == *name) else { continue };
-            if self.arrivals.resume(source, *position)? {
+            if self.arrivals.resume(
+                source,
+                *position,
+                savepoint.flows.iter().copied().filter(|flow| flow.source == saved),
+            )? {
                 self.arrivals.delay = savepoint.delay;
             }
         }
-        if self.arrivals.peek().is_some_and(|(_, time)| time < self.now) {
+        if !self.arrivals.is_live && self.arrivals.peek().is_some_and(|(_, time)| time < self.now) {
             self.warnings.push(format!(
                 "the input starts before the savepoint's time, {}, so its earlier events all run at that time",
                 date_time(self.now)

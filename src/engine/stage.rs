@@ -32,7 +32,7 @@ pub(super) struct Step<'a> {
     pub sink: &'a mut Option<Sink>,
 }
 
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, Copy, Default, serde::Serialize, serde::Deserialize)]
 pub(super) struct Peaks {
     pub live: Amount,
     pub stored_bytes: u64,
@@ -114,7 +114,9 @@ impl Stage {
             false => (real, None),
         };
         let mut blame = (has_twin && has_lookback_upstream(job, index)).then(Blame::default);
-        blame.iter_mut().for_each(|blame| acting.backends.iter_mut().for_each(|backend| blame.collect_losses(backend)));
+        blame
+            .iter_mut()
+            .for_each(|blame| acting.backends.iter_mut().for_each(|backend| blame.collect_losses(backend, 0)));
         Ok(Self {
             index,
             acting,
@@ -267,11 +269,16 @@ impl Stage {
         }
         let Some(lane) = &mut self.twin else { return Ok(()) };
         let (key, expected) = (&self.keys[usize::from(!inputs_agree)], lane.outbox.results.len());
+        if subtask.is_none() && !self.judge.follows(key) {
+            // Downstream, such a key's results count as right.
+            lane.outbox.results.extend_from_slice(&self.acting.outbox.results[given..]);
+            return Ok(());
+        }
         if let Some(call) = twin {
             let subtask = subtask.unwrap_or_else(|| lane.subtask_of(key));
             lane.call(blueprint, subtask, key, call, clocks)?;
-            self.judge.at_stake +=
-                u64::from(lane.backends[subtask].stores().iter().any(|store| store.books.event.found.is_some()));
+            self.judge.at_stake += self.judge.weight()
+                * u64::from(lane.backends[subtask].stores().iter().any(|store| store.books.event.found.is_some()));
         }
         let (actual, expected) = (&self.acting.outbox.results[given..], &lane.outbox.results[expected..]);
         if actual == expected {
@@ -309,7 +316,7 @@ impl Stage {
             (!results.is_empty()).then(|| witness.note(step.now, Seen::Results(results)));
         }
         if let Some(blame) = &mut self.judge.blame {
-            blame.collect_losses(&mut self.acting.backends[subtask]);
+            blame.collect_losses(&mut self.acting.backends[subtask], self.judge.halvings);
         }
         if let Some(tiers) = &mut self.tiers {
             tiers.hot.call(blueprint, subtask, key, call, clocks)?;

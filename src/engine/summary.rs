@@ -6,14 +6,10 @@ use super::{Run, stage::Stage};
 use crate::{
     job::{JobState, Projection, caveats},
     model::{
-        Damage, Event, Frame, Level, ManagedMemory, OperatorPoint, OperatorSummary, Sample, SourceInfo, StatePoint,
+        Damage, Event, Frame, ManagedMemory, OperatorPoint, OperatorSummary, Sample, SourceInfo, StatePoint,
         StateSummary, Summary, WindowCount,
     },
-    state::{
-        Scope, TtlClock,
-        backend::BackendKind,
-        store::{Store, Tally},
-    },
+    state::{Scope, backend::BackendKind, store::Store},
     units::Millis,
 };
 
@@ -24,12 +20,16 @@ const MOST_DESCRIBED: usize = 400;
 impl Run {
     fn point(&self, state: &JobState) -> StatePoint {
         let stage = &self.stages[state.operator];
+        let twin = stage.twin.as_ref().map(|twin| twin.sum(state.index, Store::live)).unwrap_or_default();
+        let weight = if state.spec.scope == Scope::Keyed { stage.judge.weight() as f64 } else { 1.0 };
         StatePoint {
-            live: stage.stored().sum(state.index, Store::live),
-            expired: stage.stored().sum(state.index, Store::expired),
-            twin: stage.twin.as_ref().map(|twin| twin.sum(state.index, Store::live)).unwrap_or_default(),
-            stored_bytes: stage.stored().stored_bytes(state.index),
+            twin: twin.projected(Projection { scale: weight, ..Projection::NONE }),
+            ..self.stored(state).point()
         }
+    }
+
+    pub(super) fn live_skips(&self) -> impl Iterator<Item = crate::source::Skips> {
+        (0..self.job.sources.len()).filter_map(|source| Some(self.arrivals.feed(source).flowing()?.skips.clone()))
     }
 
     /// State that is not keyed is whole even in a sample.
@@ -71,7 +71,10 @@ impl Run {
         let projection = self.job.projection;
         let config = &self.tuning.backend.config;
         let loaded = &self.inputs.sources;
-        let skips: Vec<_> = [self.inputs.skips(), self.skips.0.clone()].concat();
+        let mut later = self.skips.clone();
+        self.live_skips().for_each(|more| later.append(more));
+        let skips: Vec<_> = [self.inputs.skips(), later.0].concat();
+        let flowing = (0..loaded.len()).filter_map(|source| self.arrivals.feed(source).flowing());
         let budget = config.rocks.write_buffer_budget().filter(|_| config.kind == BackendKind::RocksDb);
         let used_bytes = self.slots.iter().map(|slot| slot.used()).max().unwrap_or(0);
         let taken = &self.checkpoints.taken;
@@ -85,7 +88,8 @@ impl Run {
             skipped: skips.iter().map(|skip| skip.rows).sum(),
             skips,
             projected_by: projection.factor(),
-            filtered: loaded.iter().map(|source| source.filtered).sum(),
+            filtered: loaded.iter().map(|source| source.filtered).chain(flowing.map(|flowing| flowing.filtered)).sum(),
+            failed_restores: self.failed_restores,
             operators: self.stages.iter().map(|stage| self.operator_summary(stage, latest)).collect(),
             states: (0..self.job.states.len()).map(|state| self.state_summary(state)).collect(),
             checkpoint_interval_ms: self.checkpoints.interval,
@@ -96,30 +100,40 @@ impl Run {
                 budget_bytes,
             }),
             findings: Vec::new(),
-            warnings: self.warnings.iter().cloned().chain(caveats(&self.tuning.backend)).collect(),
+            warnings: self
+                .warnings
+                .iter()
+                .cloned()
+                .chain(caveats(&self.tuning.backend))
+                .chain(self.twin_warning())
+                .collect(),
         }
     }
 
     fn operator_summary(&self, stage: &Stage, latest: usize) -> OperatorSummary {
         let blueprint = &self.job.operators[stage.index];
         let (outbox, twin) = (&stage.acting.outbox, stage.twin.as_ref().map(|twin| &twin.outbox));
+        // The counts of a twin that follows few keys cannot be set against the whole.
+        let whole_twin = twin.filter(|_| stage.judge.weight() == 1);
         let mut counters: BTreeMap<String, u64> =
             blueprint.declared.counters.iter().cloned().zip(outbox.counts.iter().copied()).collect();
         // What the twin missed too was never in this capture.
-        if let (Some(index), Some(twin)) = (blueprint.declared.counters.iter().position(|name| name == "misses"), twin)
+        if let (Some(index), Some(twin)) =
+            (blueprint.declared.counters.iter().position(|name| name == "misses"), whole_twin)
         {
             counters.insert("misses_by_expiry".into(), outbox.counts[index].saturating_sub(twin.counts[index]));
             counters.insert("misses_not_in_capture".into(), twin.counts[index]);
         }
         let window = |(start, count): (&Millis, &u64)| {
-            let twin_count = twin.map(|twin| twin.windows.get(start).copied().unwrap_or(0));
+            let twin_count = whole_twin.map(|twin| twin.windows.get(start).copied().unwrap_or(0));
             let relative_difference =
                 twin_count.filter(|twin| *twin > 0).map(|twin| (*count as f64 - twin as f64) / twin as f64);
             WindowCount { start_ms: *start, count: *count, twin_count, relative_difference }
         };
         let judged = |count: u64| twin.map(|_| count);
         let has_ttl = self.tuning.states.iter().any(|state| state.ttl_in_effect().is_some());
-        let (wrong, wrong_range) = stage.judge.wrong_by_lot.estimate(self.job.projection, has_ttl);
+        let (wrong, wrong_range) =
+            stage.judge.wrong_by_lot.weighted_estimate(self.job.projection, has_ttl, stage.judge.weight());
         let mut summary = OperatorSummary {
             uid: blueprint.uid.clone(),
             type_name: blueprint.type_name.into(),
@@ -144,50 +158,21 @@ impl Run {
         let (point, projection) = (self.point(state), self.projection_of(state));
         let (stage, index) = (&self.stages[state.operator], state.index);
         let (lane, peaks, ttl) = (stage.stored(), stage.peaks[index], self.tuning.states[number].ttl_in_effect());
-        let mut entries = Tally::default();
-        lane.stores(index).for_each(|store| entries += store.books.tally);
-        let mut levels: BTreeMap<u8, Level> = BTreeMap::new();
-        for file in lane.backends.iter().flat_map(|backend| backend.files(index)) {
-            let target_bytes = || lane.backends.iter().map(|backend| backend.level_target(index, file.level)).sum();
-            let level = levels.entry(file.level).or_insert_with(|| Level {
-                level: file.level,
-                target_bytes: target_bytes(),
-                ..Level::default()
-            });
-            (level.files, level.bytes) = (level.files + 1, level.bytes + file.bytes);
-        }
         let mut summary = StateSummary {
-            operator: self.job.operators[state.operator].uid.clone(),
-            name: state.spec.name.clone(),
-            kind: state.spec.kind,
-            scope: state.spec.scope,
             takes_ttl: state.takes_ttl,
-            ttl_ms: ttl,
-            ages_by_event_time: ttl.is_some() && self.tuning.states[number].clock == TtlClock::Watermark,
-            live_entries: point.live.entries,
-            live_bytes: point.live.bytes,
-            expired_entries: point.expired.entries,
-            expired_bytes: point.expired.bytes,
-            ghost_entries: lane.stores(index).map(Store::ghosts).sum(),
             peak_live_entries: peaks.live.entries,
             peak_live_bytes: peaks.live.bytes,
-            stored_bytes: point.stored_bytes,
             peak_stored_bytes: peaks.stored_bytes.max(point.stored_bytes),
-            peak_live_range: None,
-            stored_range: None,
-            memtable_bytes: lane.stores(index).map(Store::memtable_bytes).sum(),
             twin_entries: stage.twin.as_ref().map(|_| point.twin.entries),
             twin_bytes: stage.twin.as_ref().map(|_| point.twin.bytes),
-            entries,
             disk: stage.work[index],
-            levels: levels.into_values().collect(),
-            subtask_stored_bytes: lane.backends.iter().map(|backend| backend.stored_bytes(index)).collect(),
             tiers: stage
                 .tiers
                 .as_ref()
                 .filter(|_| !state.tiers.is_empty())
                 .map(|tiers| tiers.summary(&stage.acting, state, ttl))
                 .unwrap_or_default(),
+            ..self.stored(state).summary(&self.job.operators[state.operator].uid)
         };
         if projection.is_estimate() {
             summary.project(projection, lane.stores(index).map(Store::row_count).sum());
@@ -252,7 +237,12 @@ impl Run {
             columns: self.job.schemas[index].named_slots().into_iter().map(|(name, _)| name.into()).collect(),
             flow: self.arrivals.feed(index).flow(),
         };
+        let health: Vec<_> =
+            (0..self.job.sources.len()).filter_map(|source| self.arrivals.feed(source).health()).collect();
         Frame {
+            lag: health.iter().map(|(lag, _)| *lag).max(),
+            problem: health.into_iter().find_map(|(_, problem)| problem),
+            versions: self.versions.list.clone(),
             sources: self.job.sources.iter().enumerate().map(source).collect(),
             summary: self.summary_of_latest(LATEST),
             tuning: self.tuning.clone(),

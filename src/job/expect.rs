@@ -1,9 +1,9 @@
 //! `[[expect]]`: bounds that `check` holds a job to. And `[costs]`: the prices that a sweep weighs.
 
-use super::Job;
+use super::{Job, Moment};
 use crate::{
     Result,
-    model::{Budget, FindingName},
+    model::{Budget, Figure, FindingName},
     settings::Section,
     units::{Named, Rate, Share, Size, Span, nearest_hint},
 };
@@ -25,12 +25,18 @@ pub(crate) enum Bound {
     /// None of these, or with no names, none at all.
     NoFindings(Vec<FindingName>),
     Finding(FindingName),
+    AtLeast(Figure, f64),
+    AtMost(Figure, f64),
 }
 
 pub(crate) struct Expectation {
     /// An operator's uid or a state's path. Without one, the whole job.
     pub subject: Option<String>,
     pub bound: Bound,
+    /// Without one, the end.
+    pub at: Option<Moment>,
+    /// Whether it is of the run with the job's `[fix]`.
+    pub is_of_fixed: bool,
 }
 
 pub(super) fn finding_names(section: &Section, key: &str) -> Result<Vec<FindingName>> {
@@ -81,7 +87,21 @@ impl Expectation {
             Some(is_on) => is_on.then(Vec::new),
             None => Some(finding_names(section, "no_findings")?).filter(|names| !names.is_empty()),
         };
+        let figure: Option<Figure> = section.get("figure")?;
+        let limit = |key: &str| {
+            let read = |text: String| {
+                let figure = figure.ok_or_else(|| section.missing("figure", "\"expired\""))?;
+                figure
+                    .parse(&text)
+                    .map(|limit| (figure, limit))
+                    .map_err(|error| section.error(key, format!("{key}: {error}")))
+            };
+            section.get::<String>(key)?.map(read).transpose()
+        };
+        let (at, is_of_fixed) = (section.get("at")?, section.flag("fixed")?.unwrap_or(false));
         let bounds = [
+            limit("at_least")?.map(|(figure, limit)| Bound::AtLeast(figure, limit)),
+            limit("at_most")?.map(|(figure, limit)| Bound::AtMost(figure, limit)),
             section.get("max_wrong")?.map(Bound::MaxWrong),
             section.get("min_wrong")?.map(Bound::MinWrong),
             percentage(section, "max_window_difference")?.map(Bound::MaxWindowDifference),
@@ -107,9 +127,13 @@ impl Expectation {
             ));
         }
         if bounds.is_empty() {
-            return Err(section.missing("max_wrong", "\"1%\""));
+            return Err(if figure.is_some() {
+                section.missing("at_most", "100")
+            } else {
+                section.missing("max_wrong", "\"1%\"")
+            });
         }
-        Ok(bounds.into_iter().map(|bound| Self { subject: subject.clone(), bound }).collect())
+        Ok(bounds.into_iter().map(|bound| Self { subject: subject.clone(), bound, at, is_of_fixed }).collect())
     }
 }
 

@@ -1,13 +1,16 @@
 //! A job: its sources, operators and settings, read from a job file and flags, and checked.
 
+mod caption;
 mod expect;
 mod fields;
 mod graph;
+mod json_schema;
 mod options;
 mod presets;
 mod projection;
 mod samples;
 mod save;
+mod saved_run;
 mod schedule;
 mod states;
 mod target;
@@ -15,12 +18,15 @@ mod tuning;
 
 use std::path::Path;
 
+pub(crate) use caption::Caption;
 pub(crate) use expect::{Bound, Expectation};
 pub(crate) use fields::parse_ttl;
-pub(crate) use options::caveats;
+pub(crate) use json_schema::json_schema;
+pub(crate) use options::{LEVELS, PERIODIC_COMPACTION, SQL_TTL, caveats, set_option};
 pub(crate) use projection::Projection;
-pub(crate) use samples::{SAMPLES, description};
+pub(crate) use samples::{SAMPLES, about};
 pub(crate) use save::replace_file;
+pub(crate) use saved_run::SavedRun;
 pub(crate) use schedule::{Moment, Scheduled};
 pub(crate) use states::{JobState, Tier};
 pub(crate) use target::Target;
@@ -31,7 +37,7 @@ use crate::{
     model::{Action, FindingName, StateTuning, Tuning},
     operator::{Blueprint, Stream, Streams, Upstream},
     settings::{Data, Node, Section},
-    source::{Schema, Source, Surroundings},
+    source::{Schema, Source},
     units::{Rate, Span, same_name},
 };
 
@@ -62,9 +68,14 @@ pub(crate) struct Job {
     pub schedule: Vec<Scheduled>,
     /// Whether a restore may leave state behind that no operator takes.
     pub allows_non_restored_state: bool,
+    /// A Flink snapshot that the state starts from.
+    pub snapshot: Option<std::path::PathBuf>,
     pub projection: Projection,
     pub costs: expect::Costs,
     pub expectations: Vec<Expectation>,
+    pub captions: Vec<Caption>,
+    /// What its `[fix]` does.
+    pub fix: Option<String>,
     pub silenced: Vec<FindingName>,
     pub warnings: Vec<String>,
     /// The job file without what can be tuned.
@@ -75,11 +86,10 @@ fn open_sources(root: &Section, target: &Target, streams: &mut Streams) -> Resul
     let operators = root.sections("operator")?;
     let named =
         operators.iter().flat_map(|operator| ["key", "value"].map(|key| operator.names(key).unwrap_or_default()));
-    let surroundings =
-        Surroundings { folder: target.folder(), stdin: &target.stdin, named_columns: named.flatten().collect() };
+    let named: Vec<String> = named.flatten().collect();
     let mut sources: Vec<Source> = Vec::new();
     for (index, section) in root.sections("source")?.iter().enumerate() {
-        let (source, schema) = Source::open(section, index, &surroundings)?;
+        let (source, schema) = Source::open(section, index, &target.surroundings(index, named.clone()))?;
         if sources.iter().any(|other| other.name == source.name) {
             return Err(section.error("name", format!("two sources are called \"{}\"; rename one", source.name)));
         }
@@ -117,7 +127,7 @@ fn read_parallelism(root: &Section, operators: usize) -> Result<(usize, u16)> {
 
 fn without_tuning(node: &mut Node, is_settings: bool) {
     let is_tuning = |name: &str| {
-        ["preset", "backend", "name", "description", "expect", "silence"]
+        ["preset", "backend", "name", "description", "expect", "silence", "caption", "fix", "topic"]
             .into_iter()
             .chain(fields::STATE_FIELDS.iter().map(|field| field.name))
             .any(|key| same_name(key, name))
@@ -139,8 +149,7 @@ fn without_tuning(node: &mut Node, is_settings: bool) {
 impl Job {
     /// Reads the job, and no more of its data than each file's head.
     pub fn load(target: &Target) -> Result<Self> {
-        let (mut tree, patches) = target.read(&target.text()?)?;
-        patches.iter().for_each(|patch| tree.apply(patch));
+        let tree = target.tree()?;
         let root = Section::of(&tree)?;
         if let Some(version) = root.get::<u32>("version")?.filter(|version| *version > FORMAT_VERSION) {
             return Err(root.error(
@@ -204,9 +213,12 @@ impl Job {
             idle: root.get("idle")?.unwrap_or_default(),
             schedule: Vec::new(),
             allows_non_restored_state: root.flag("allow_non_restored_state")?.unwrap_or(false),
+            snapshot: root.get::<String>("snapshot")?.map(|path| target.folder().join(path)),
             projection: Projection::read(&root)?,
             costs: root.section("costs")?.map(|costs| expect::Costs::read(&costs)).transpose()?.unwrap_or_default(),
             expectations: Vec::new(),
+            captions: Vec::new(),
+            fix: root.section("fix")?.map(|fix| fix.require("note", "\"a TTL of 2d\"")).transpose()?,
             silenced: expect::finding_names(&root, "silence")?,
             warnings,
             shape,
@@ -233,7 +245,9 @@ impl Job {
             let expectations = Expectation::read(&section, &job)?;
             job.expectations.extend(expectations);
         }
-        root.get::<String>("description")?;
+        job.captions =
+            root.sections("caption")?.iter().map(|section| Caption::read(section, &job)).collect::<Result<_>>()?;
+        (_, _) = (root.get::<String>("description")?, root.get::<String>("topic")?);
         root.finish().map(|()| job)
     }
 
@@ -250,6 +264,17 @@ impl Job {
     /// Whether the two play the same stream.
     pub fn has_sources_of(&self, other: &Self) -> bool {
         ["source", "backfill", "sample", "scale"].iter().all(|key| self.shape.get(key) == other.shape.get(key))
+    }
+
+    /// One of an operator's own settings as the job file has it: a text, or a list of them.
+    pub fn operator_settings(&self, operator: usize, key: &str) -> Vec<&str> {
+        let table = self.shape.get("operator").and_then(|tables| tables.items().get(self.positions[operator]));
+        table
+            .and_then(|table| table.get(key))
+            .into_iter()
+            .flat_map(Node::items)
+            .filter_map(|node| node.text().ok())
+            .collect()
     }
 
     /// The indexes of an operator's states.

@@ -8,9 +8,9 @@ use crate::{
 };
 
 const ROCKSDB: &str = "state.backend.rocksdb.";
-const PERIODIC_COMPACTION: &str = "state.backend.rocksdb.compaction.filter.periodic-compaction-time";
-const LEVELS: &str = "state.backend.rocksdb.compaction.level.num-levels";
-pub(super) const SQL_TTL: &str = "table.exec.state.ttl";
+pub(crate) const PERIODIC_COMPACTION: &str = "state.backend.rocksdb.compaction.filter.periodic-compaction-time";
+pub(crate) const LEVELS: &str = "state.backend.rocksdb.compaction.level.num-levels";
+pub(crate) const SQL_TTL: &str = "table.exec.state.ttl";
 
 fn size(slot: &mut Size, text: &str) -> Result<(), String> {
     match text.parse()? {
@@ -300,7 +300,7 @@ fn predefine(rocks: &mut RocksOptions, text: &str) -> Result<(), String> {
 }
 
 /// Sets an option by Flink's name. Returns a warning if it does nothing.
-pub(super) fn set_option(backend: &mut BackendTuning, name: &str, text: &str) -> Result<Option<String>, String> {
+pub(crate) fn set_option(backend: &mut BackendTuning, name: &str, text: &str) -> Result<Option<String>, String> {
     let is = |known: &str| known.eq_ignore_ascii_case(name.trim());
     let aliased = ALIASES
         .iter()

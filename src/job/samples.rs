@@ -20,8 +20,9 @@ samples![
     "tiers"
 ];
 
-/// The line that says what a sample shows.
-pub(crate) fn description(text: &str) -> String {
+/// A sample's topic, and the line that says what it shows.
+pub(crate) fn about(text: &str) -> [String; 2] {
     let tree = crate::settings::Node::parse("", text).ok();
-    tree.as_ref().and_then(|tree| tree.get("description")?.text().ok()).unwrap_or_default().into()
+    ["topic", "description"]
+        .map(|key| tree.as_ref().and_then(|tree| tree.get(key)?.text().ok()).unwrap_or_default().into())
 }

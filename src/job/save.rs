@@ -117,25 +117,50 @@ impl Job {
         Ok(if text.contains("\r\n") { rendered.replace("\r\n", "\n").replace('\n', "\r\n") } else { rendered })
     }
 
+    /// The same, with each script within it.
+    pub(super) fn render_whole(&self, tuning: &Tuning) -> Result<String> {
+        let mut document: DocumentMut = self.render(tuning)?.parse().map_err(Error::new)?;
+        for (index, position) in
+            self.positions.iter().enumerate().filter(|(index, _)| self.operators[*index].type_name == "script")
+        {
+            let Some(path) = self.operator_settings(index, "file").first().map(|name| self.target.folder().join(name))
+            else {
+                continue;
+            };
+            let script = crate::settings::read_text(&path)
+                .map_err(|error| Error::new(crate::source::cannot_open(&path, &error)))?;
+            let steps = [Step::Key("operator".into()), Step::Nth(*position)];
+            let table = steps
+                .iter()
+                .try_fold(document.as_item_mut(), |item, step| child(item, step, None))
+                .and_then(Item::as_table_like_mut);
+            table
+                .into_iter()
+                .for_each(|table| _ = (table.remove("file"), table.insert("script", toml_edit::value(&script))));
+        }
+        Ok(document.to_string())
+    }
+
+    /// A name in the current folder that no file has.
+    pub fn fresh_path(&self, extension: &str) -> PathBuf {
+        let stem = self.target.stem();
+        let names = (1..10_000).map(|number| {
+            if number == 1 { format!("{stem}.{extension}") } else { format!("{stem}-{number}.{extension}") }
+        });
+        names.map(PathBuf::from).find(|path| !path.exists()).unwrap_or_default()
+    }
+
     /// Saves to the job's own file, or else to a new one in the current folder. Returns the target
     /// that reads it, with no flags, since they are in it now.
     pub fn save(&self, tuning: &Tuning) -> Result<Target> {
-        let stem = self.target.stem();
-        let fresh = (1..).map(|number| {
-            PathBuf::from(if number == 1 { format!("{stem}.toml") } else { format!("{stem}-{number}.toml") })
-        });
-        let path = self
-            .target
-            .file()
-            .map(PathBuf::from)
-            .or_else(|| fresh.take(10_000).find(|path| !path.exists()))
-            .unwrap_or_default();
+        let path = self.target.file().map_or_else(|| self.fresh_path("toml"), PathBuf::from);
         let text = self.render(tuning)?;
         replace_file(&path, |file| file.write_all(text.as_bytes()))?;
-        let (source_flags, operator_flags, job_flags, tuning_flags) = Default::default();
+        let (source_flags, live_flags, operator_flags, job_flags, tuning_flags) = Default::default();
         Ok(Target {
             origin: Origin::File(path),
             source_flags,
+            live_flags,
             operator_flags,
             job_flags,
             tuning_flags,

@@ -46,6 +46,8 @@ pub(crate) struct Scheduled {
     pub settings: Vec<Assignment>,
     pub actions: Vec<Action>,
     pub note: Option<String>,
+    /// Whether the run goes on under its old settings if Flink would fail this redeploy.
+    pub may_fail: bool,
 }
 
 fn read_flow(section: &Section, job: &Job) -> Result<Vec<Action>> {
@@ -102,7 +104,7 @@ impl Scheduled {
         for (key, action) in [("savepoint", Action::Savepoint), ("compact", Action::Compact)] {
             actions.extend((section.flag(key)? == Some(true)).then_some(action));
         }
-        let note = section.get("note")?;
+        let (note, may_fail) = (section.get("note")?, section.flag("may_fail")?.unwrap_or(false));
         section.finish()?;
         if settings.is_empty() && actions.is_empty() && note.is_none() {
             return Err(section.error(
@@ -110,6 +112,6 @@ impl Scheduled {
                 "this entry changes nothing; add a ttl, rate, keys, outage, idle, savepoint, compact or note",
             ));
         }
-        Ok(Self { at, settings, actions, note })
+        Ok(Self { at, settings, actions, note, may_fail })
     }
 }

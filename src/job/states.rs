@@ -21,6 +21,8 @@ pub(crate) struct JobState {
     pub spec: StateSpec,
     pub takes_ttl: bool,
     pub tiers: Vec<Tier>,
+    /// The state of a Flink snapshot that it starts from, if that has another name.
+    pub seed: Option<String>,
 }
 
 /// A store behind a state that reads fall through to. A model, not part of Flink.
@@ -76,11 +78,18 @@ pub(super) fn read_states(
     let mut states = Vec::new();
     for (index, state) in declared.iter().enumerate() {
         let path = format!("{}/{}", blueprint.uid, state.spec.name);
-        let mut job_state =
-            JobState { path, operator, index, spec: state.spec.clone(), takes_ttl: state.takes_ttl, tiers: Vec::new() };
+        let mut job_state = JobState {
+            path,
+            operator,
+            index,
+            spec: state.spec.clone(),
+            takes_ttl: state.takes_ttl,
+            tiers: Vec::new(),
+            seed: None,
+        };
         let mut tuning = if state.takes_ttl { operator_wide } else { StateTuning::default() };
         if let Some(own) = tables.as_ref().map(|tables| tables.section(&state.spec.name)).transpose()?.flatten() {
-            job_state.tiers = read_tiers(&own)?;
+            (job_state.tiers, job_state.seed) = (read_tiers(&own)?, own.get("seed")?);
             if !state.takes_ttl && (!state_settings(&own).is_empty() || !job_state.tiers.is_empty()) {
                 return Err(own.error("ttl", TAKES_NO_TTL));
             }

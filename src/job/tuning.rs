@@ -50,11 +50,15 @@ impl Knob {
 
     /// A setting by its name in a job file: a state's, or with none the backend's.
     pub fn named(state: Option<usize>, name: &str) -> Option<Self> {
-        let has_name = |knob: &Self| match knob {
-            Self::State(_, field) => field.name == name,
-            Self::Backend(field) | Self::Option(field) => field.name == name,
-        };
+        let has_name = |knob: &Self| knob.name() == name;
         state.map_or_else(|| Self::of_backend().find(has_name), |state| Self::of_state(state).find(has_name))
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::State(_, field) => field.name,
+            Self::Backend(field) | Self::Option(field) => field.name,
+        }
     }
 
     /// Those that differ between two tunings of one job.
@@ -214,6 +218,44 @@ impl Job {
         let states =
             tuning.states.iter_mut().enumerate().filter(|(index, _)| chosen.contains(index)).map(|(_, state)| state);
         assignment.apply(&mut tuning.backend, states)
+    }
+
+    /// Settings by name, as `set` gives them. Returns a warning for each that does nothing.
+    pub fn assign_all(&self, tuning: &mut Tuning, target: &str, settings: &[(String, String)]) -> Result<Vec<String>> {
+        let assign = |(name, text): &(String, String)| {
+            let owner = match target {
+                _ if name.contains('.') => Owner::Option,
+                "backend"
+                    if self.states_named(target).is_err() && BACKEND_FIELDS.iter().all(|field| field.name != name) =>
+                {
+                    return Err(Error::new(format!(
+                        "the backend has no setting \"{name}\"; {}",
+                        nearest_hint(name, BACKEND_FIELDS.iter().map(|field| field.name))
+                    )));
+                }
+                "backend" if self.states_named(target).is_err() => Owner::Backend,
+                path => Owner::States(Some(path.into())),
+            };
+            self.assign(tuning, &Assignment { owner, name: name.clone(), text: text.clone(), place: Place::named("") })
+        };
+        // A preset comes first, so that the others change it.
+        let (presets, others): (Vec<_>, Vec<_>) = settings.iter().partition(|(name, _)| name == "preset");
+        presets.into_iter().chain(others).map(assign).filter_map(Result::transpose).collect()
+    }
+
+    /// Fails unless a job file could hold these settings. Those from a socket or a file may be anything.
+    pub fn check_tuning(&self, old: &Tuning, new: &Tuning) -> Result<()> {
+        if new.states.len() != self.states.len() {
+            return Err(Error::new("these settings are for another job"));
+        }
+        let mut rebuilt = old.clone();
+        for knob in Knob::changed(old, new) {
+            if matches!(knob, Knob::State(state, _) if !self.states[state].takes_ttl) {
+                return Err(Error::new(super::states::TAKES_NO_TTL));
+            }
+            knob.set(&mut rebuilt, &knob.get(new)).map_err(Error::new)?;
+        }
+        Ok(())
     }
 
     /// Such as `ttl 30d → 90d`, with the state's name where the job has several.

@@ -1,271 +1,293 @@
-//! The engine's thread: it paces a run by the wall clock, and publishes frames of it.
+//! The engine's thread: it takes commands, plays a run, and publishes frames of it.
 
 use std::{
-    sync::{Arc, atomic::Ordering, mpsc::RecvTimeoutError},
+    sync::Arc,
     time::{Duration, Instant},
 };
 
-use super::{Channels, Playback, errands::Errand, watch::Watcher};
+use super::{Channels, Lab, Playback, Request, StateFolder, errands::Errand, playback};
 use crate::{
-    Result, analysis,
-    engine::{Inputs, KeyFacts, Progress, Run, RunOptions},
-    job::Job,
-    model::{Action, Command, FindingName, Frame, History, Notice, Pace, Query, Status, Summary, Tuning},
-    units::{Millis, Span},
+    Error, Result, analysis,
+    engine::{Inputs, KeyFacts, Recipe, Run, RunOptions},
+    job::{Job, Target},
+    model::{
+        Action, Answer, Author, Baseline, Command, FindingName, Frame, Pace, Place, Query, Shown, Status, Summary,
+        Tuning,
+    },
+    settings::Watcher,
+    units::Millis,
 };
 
-const FRAME_INTERVAL: Duration = Duration::from_millis(50);
-/// The longest that a command waits while events are run.
-const SLICE: Duration = Duration::from_millis(5);
-const EVENTS_PER_LOOK_AT_THE_WALL: u32 = 64;
+pub(super) const FRAME_INTERVAL: Duration = Duration::from_millis(50);
+/// While a live source is quiet, only the clock moves.
+const QUIET_FRAME_INTERVAL: Duration = Duration::from_secs(1);
 /// After a scan of the keys, this many times as long passes before the next.
 const RUNNING_PER_SCANNING: u32 = 40;
-const DEFAULT_PLAY_SECONDS: i64 = 60;
+
+/// What to run, and how.
+pub(crate) struct Plan {
+    pub target: Target,
+    /// If it has been read already. A live job is read on the engine's thread, since that waits for its first rows.
+    pub job: Option<Job>,
+    pub options: RunOptions,
+    pub playback: Playback,
+    pub folder: Option<StateFolder>,
+}
 
 pub(super) struct Bench {
     pub run: Run,
     pub options: RunOptions,
     pub channels: Channels,
     pub status: Status,
-    pace: Pace,
+    pub pace: Pace,
     /// The wall time up to which playback has been run.
-    played_until: Instant,
-    pub baseline: Option<Arc<History>>,
+    pub played_until: Instant,
+    /// Where a rewind pauses.
+    pub heading_for: Option<Place>,
+    pub shows_captions: bool,
+    /// The time and index of the last caption that was reached.
+    pub captioned: (Millis, usize),
+    pub caption: Option<Shown>,
+    pub baseline: Option<Arc<Baseline>>,
+    pub is_pinned: bool,
+    /// A replay of a live source, which goes on beside the run.
+    pub shadow: Option<Run>,
     /// The settings before each edit.
     pub undo: Vec<Tuning>,
     /// The job as its file last stood. The run's differs from it at most in its tuning.
     pub on_file: Arc<Job>,
     pub file_error: Option<String>,
     pub watcher: Option<Watcher>,
-    notice: Option<Notice>,
-    sweep: Option<Errand>,
-    explanation: Option<Errand>,
+    folder: Option<StateFolder>,
+    errands: Vec<Errand>,
     silenced: Vec<FindingName>,
     /// The last scan of the keys, for findings, and when the next may be made while the run plays.
     facts: (Vec<KeyFacts>, Instant),
-}
-
-pub(super) fn loading_frame(job: &Job, rows: u64) -> Frame {
-    let config = &job.tuning.backend.config;
-    let summary =
-        Summary { job: job.name.clone(), backend: config.kind, flink: config.flink.to_string(), ..Summary::default() };
-    Frame { status: Status::Loading(rows), summary, ..Frame::default() }
 }
 
 impl Channels {
     pub(super) fn load(&self, job: &Job) -> Result<Arc<Inputs>> {
         let mut shown = Instant::now();
         let inputs = Inputs::load(job, &mut |rows| {
-            if shown.elapsed() >= FRAME_INTERVAL {
+            if shown.elapsed() >= FRAME_INTERVAL && rows > 0 {
                 shown = Instant::now();
-                self.frames.send_replace(Arc::new(loading_frame(job, rows)));
+                self.change_frame(|frame| frame.status = Status::Loading(rows));
             }
-            !self.is_stopping.load(Ordering::Relaxed)
+            self.goes_on()
         });
         inputs.map(Arc::new)
     }
 }
 
-pub(super) fn serve(job: Job, options: RunOptions, playback: Playback, channels: Channels) {
-    let job = Arc::new(job);
-    let run = match channels.load(&job).and_then(|inputs| Run::start(job.clone(), inputs, job.tuning.clone(), &options))
-    {
-        Ok(run) => run,
-        Err(error) => {
-            channels
-                .frames
-                .send_replace(Arc::new(Frame { status: Status::Failed(error.to_string()), ..loading_frame(&job, 0) }));
-            return;
-        }
-    };
-    let minute = Span::millis((Span::between(run.now(), run.end()).ms() / DEFAULT_PLAY_SECONDS).max(1));
-    let mut bench = Bench {
-        run,
-        options,
-        channels,
-        status: if playback.is_paused { Status::Paused } else { Status::Playing },
-        pace: playback.pace.unwrap_or(Pace::PerSecond(minute.rough())),
-        played_until: Instant::now(),
-        baseline: None,
-        undo: Vec::new(),
-        on_file: job,
-        file_error: None,
-        watcher: None,
-        notice: None,
-        sweep: None,
-        explanation: None,
-        silenced: Vec::new(),
-        facts: (Vec::new(), Instant::now()),
-    };
-    bench.watch_file();
-    bench.work();
+impl Lab {
+    /// Returns at once; the input is read on the engine's thread.
+    pub fn start(plan: Plan) -> Result<Self> {
+        let config = plan.job.as_ref().map(|job| job.tuning.backend.config.clone()).unwrap_or_default();
+        let job = plan.job.as_ref().map_or_else(|| plan.target.stem(), |job| job.name.clone());
+        let summary = Summary {
+            job,
+            backend: config.kind,
+            flink: config.flink.to_string(),
+            projected_by: 1.0,
+            ..Summary::default()
+        };
+        let status = if plan.job.is_some() { Status::Loading(0) } else { Status::Starting };
+        Self::spawn(Frame { status, summary, ..Frame::default() }, |channels| {
+            let is_stopping = channels.is_stopping.clone();
+            match Bench::open(plan, channels) {
+                Ok(mut bench) => bench.work(),
+                Err(_) if is_stopping.load(std::sync::atomic::Ordering::Relaxed) => Ok(()),
+                Err(error) => Err(error),
+            }
+        })
+    }
 }
 
 impl Bench {
-    fn work(&mut self) {
-        let (mut published, mut has_news, mut is_behind) = (None::<Instant>, true, false);
-        while !self.channels.is_stopping.load(Ordering::Relaxed) {
+    fn open(Plan { mut target, job, options, playback, folder }: Plan, channels: Channels) -> Result<Self> {
+        let resumable = folder.as_ref().map(StateFolder::read).transpose()?.flatten();
+        target.taps.is_stopping = channels.is_stopping.clone();
+        resumable.iter().for_each(|resumable| resumable.direct(&mut target.taps));
+        let job = Arc::new(job.map_or_else(|| Job::load(&target), Ok)?);
+        let inputs = channels.load(&job)?;
+        let heading_for = target.saved.as_ref().map(|saved| saved.until).filter(|_| resumable.is_none());
+        let run = match resumable {
+            Some(resumable) => resumable.resume(job.clone(), inputs, &options)?,
+            None => Recipe::whole(job.clone(), inputs, options.clone()).start()?,
+        };
+        let mut bench = Self {
+            status: if playback.is_paused && heading_for.is_none() { Status::Paused } else { Status::Playing },
+            pace: playback.pace.unwrap_or_else(|| playback::usual_pace(&run)),
+            captioned: (heading_for.map_or(run.now() - 1, |place| place.time), usize::MAX),
+            shows_captions: playback.shows_captions,
+            played_until: Instant::now(),
+            facts: (Vec::new(), Instant::now()),
+            on_file: job,
+            run,
+            options,
+            channels,
+            heading_for,
+            folder,
+            caption: None,
+            baseline: None,
+            is_pinned: false,
+            shadow: None,
+            undo: Vec::new(),
+            file_error: None,
+            watcher: None,
+            errands: Vec::new(),
+            silenced: Vec::new(),
+        };
+        bench.watch_file();
+        Ok(bench)
+    }
+
+    fn work(&mut self) -> Result<()> {
+        let (mut published, mut has_news, mut is_behind) = ((Instant::now(), 0), true, false);
+        while self.channels.goes_on() {
             let is_playing = self.status == Status::Playing;
-            if has_news || (is_playing && published.is_none_or(|at| at.elapsed() >= FRAME_INTERVAL)) {
+            let is_quiet = self.run.inputs.is_live() && self.run.events() == published.1 && !is_behind;
+            if has_news
+                || ((is_playing || is_behind)
+                    && published.0.elapsed() >= if is_quiet { QUIET_FRAME_INTERVAL } else { FRAME_INTERVAL })
+            {
                 self.publish();
-                published = Some(Instant::now());
+                published = (Instant::now(), self.run.events());
             }
-            let wait = match (is_playing, is_behind) {
-                (true, true) => Duration::ZERO,
-                (true, false) => FRAME_INTERVAL,
-                (false, _) => Duration::MAX,
+            let wait = if is_behind {
+                Duration::ZERO
+            } else if is_playing {
+                FRAME_INTERVAL
+            } else {
+                Duration::MAX
             };
-            has_news = match self.channels.commands.recv_timeout(wait) {
-                Ok(Some(command)) => self.obey(command),
-                Err(RecvTimeoutError::Timeout) => false,
-                Ok(None) | Err(RecvTimeoutError::Disconnected) => return,
-            };
+            let before = (self.status.clone(), self.run.versions.list.clone());
+            has_news = self.channels.next(wait).is_some_and(|request| self.obey(request));
             if !is_playing {
                 self.played_until = Instant::now();
             }
+            let was_behind = std::mem::replace(&mut is_behind, self.play_shadow());
             if self.status == Status::Playing {
-                is_behind = self.play();
-                has_news |= self.status != Status::Playing;
+                is_behind |= self.play().unwrap_or_else(|error| {
+                    self.status = Status::Failed(error.to_string());
+                    false
+                });
+            }
+            has_news |= self.status != before.0 || (was_behind && !is_behind && self.status != Status::Playing);
+            let is_changed = !Arc::ptr_eq(&before.1, &self.run.versions.list)
+                || (self.status == Status::Finished && before.0 != Status::Finished);
+            if is_changed || self.folder.as_ref().is_some_and(|folder| folder.is_due(&self.run)) {
+                self.write_state()?;
             }
         }
+        self.write_state()
     }
 
-    /// Runs for one slice. True if the run has not caught up with its pace.
-    fn play(&mut self) -> bool {
-        let started = Instant::now();
-        let (limit, gained) = match self.pace {
-            Pace::FlatOut => (Millis::MAX, 1),
-            Pace::PerSecond(span) => {
-                // An engine that falls behind does not race to make it up.
-                let elapsed = (started - self.played_until).min(FRAME_INTERVAL * 4);
-                let gained = (span.ms() as f64 * elapsed.as_secs_f64()) as i64;
-                (self.run.now().saturating_add(gained), gained)
-            }
-        };
-        if gained == 0 && started - self.played_until < FRAME_INTERVAL * 4 {
-            return false;
-        }
-        let (from, limit) = (self.run.now(), limit.max(self.run.now().saturating_add(1)));
-        while started.elapsed() < SLICE {
-            for _ in 0..EVENTS_PER_LOOK_AT_THE_WALL {
-                if self.step(limit) != Some(Progress::Event) {
-                    self.played_until = started;
-                    return false;
-                }
-            }
-        }
-        let done = Span::between(from, self.run.now()).ms() as f64 / Span::between(from, limit).ms() as f64;
-        self.played_until =
-            started - (started - self.played_until).min(FRAME_INTERVAL * 4).mul_f64(1.0 - done.clamp(0.0, 1.0));
-        true
-    }
-
-    fn step(&mut self, limit: Millis) -> Option<Progress> {
-        let progress = self.run.step(limit);
-        match &progress {
-            Ok(Progress::Finished) => self.status = Status::Finished,
-            Err(error) => self.status = Status::Failed(error.to_string()),
-            Ok(_) => {}
-        }
-        progress.ok()
+    /// A run that has failed may be in the middle of an event.
+    fn write_state(&mut self) -> Result<()> {
+        let folder = self.folder.as_mut().filter(|_| !matches!(self.status, Status::Failed(_)));
+        folder.map_or(Ok(()), |folder| folder.write(&mut self.run, &self.on_file.tuning))
     }
 
     /// True if the frame has changed.
-    fn obey(&mut self, command: Command) -> bool {
+    fn obey(&mut self, Request { command, reply }: Request) -> bool {
         let is_running = matches!(self.status, Status::Playing | Status::Paused);
         let outcome = match command {
-            Command::Ask(query) => match self.answer(query) {
+            Command::Ask(query) => match self.answer(query, &reply) {
                 Ok(()) => return false,
                 Err(error) => Err(error),
             },
             Command::Silence(name) => {
                 self.silenced.push(name);
-                Ok(Some(format!("Silenced {name}, until you quit.")))
+                Ok(format!("Silenced {name}, until the engine ends."))
             }
-            Command::TogglePause | Command::Step if !is_running => Ok(Some("The run is over. r replays it.".into())),
+            Command::TogglePause | Command::Step if !is_running => {
+                Ok("The run is over. Replay or rewind it to see it again.".into())
+            }
             Command::TogglePause => {
-                self.status = if self.status == Status::Playing { Status::Paused } else { Status::Playing };
-                Ok(None)
+                (self.status, self.heading_for) =
+                    (if self.status == Status::Playing { Status::Paused } else { Status::Playing }, None);
+                Ok(String::new())
             }
             Command::Step => {
                 self.status = Status::Paused;
-                self.step(Millis::MAX);
-                Ok(None)
+                self.step();
+                Ok(String::new())
             }
             Command::SetPace(pace) => {
                 self.pace = pace;
-                Ok(None)
+                Ok(String::new())
             }
             Command::FastForward => self.fast_forward(),
-            Command::Act(Action::Retune(tuning)) => self.apply(*tuning).map(Some),
-            Command::Act(action) => self.run.act(&action).map(Some),
-            Command::Replay(tuning) => self.replay(*tuning).map(Some),
-            Command::Undo => self.undo().map(Some),
-            Command::Save => self.save().map(Some),
-            Command::Reload => Ok(self.reload()),
+            Command::Act(Action::Retune(tuning)) => self.apply(*tuning, Author::Editor),
+            Command::Act(action) => self.run.act(&action, Author::Editor),
+            // It is on disk before the shell hears that it is done.
+            Command::Set { target, settings } => {
+                self.set(&target, &settings).and_then(|text| self.write_state().map(|()| text))
+            }
+            Command::Rollback(number) => self.roll_back(number),
+            Command::Undo => self.undo(),
+            Command::Save => self.save(),
+            Command::Reload => Ok(self.reload().unwrap_or_default()),
+            Command::Replay(tuning) => self.replay(*tuning),
+            Command::Rewind(time) => self.rewind(time),
+            Command::Pin => Ok(self.pin()),
+            Command::Fix => self.fix(),
+            Command::SaveRun => self.save_run(),
         };
-        match outcome {
-            Ok(text) => text.into_iter().for_each(|text| self.notify(text, false)),
-            Err(error) => self.notify(error.to_string(), true),
-        }
+        self.channels.conclude(&reply, outcome);
         true
     }
 
-    /// A new errand takes the place of the last of its kind.
-    fn answer(&mut self, query: Query) -> Result<()> {
-        let answers = self.channels.answers.clone();
+    fn answer(&mut self, query: Query, reply: &tokio::sync::mpsc::UnboundedSender<Answer>) -> Result<()> {
         match query {
-            Query::Life(key) => {
-                self.explanation = Some(Errand::explain(self.run.recipe(), key, answers).map_err(crate::Error::new)?)
-            }
-            Query::Sweep(request) => {
+            Query::Life(_) | Query::Sweep(_) => {
+                self.errands.retain(|errand| !errand.gives_way_to(&query, reply));
                 let tuning = self.starting_tuning(self.run.tuning());
-                self.sweep =
-                    Some(Errand::sweep(self.run.recipe(), tuning, request, answers).map_err(crate::Error::new)?);
+                self.errands.push(Errand::start(query, self.run.recipe(), tuning, reply.clone()).map_err(Error::new)?);
             }
-            query => _ = answers.send(self.run.answer(&query)?),
+            Query::Summary => {
+                let mut summary = analysis::summarize(&mut self.run);
+                self.silence(&mut summary);
+                _ = reply.send(Answer::Summary(Box::new(summary)));
+            }
+            query => _ = reply.send(self.run.answer(&query)?),
         }
         Ok(())
     }
 
-    fn fast_forward(&mut self) -> Result<Option<String>> {
-        if self.status != Status::Finished {
-            self.step(Millis::MAX);
-            return Ok(None);
-        }
-        let longest = self.run.tuning().states.iter().filter_map(|state| state.ttl_in_effect()).max();
-        let span =
-            Span::millis((longest.unwrap_or(self.run.inputs.span).ms().min(Span::days(3650).ms()) / 4).max(1)).rough();
-        let text = self.run.act(&Action::Idle(span))?;
-        self.step(Millis::MAX);
-        Ok(Some(text))
-    }
-
-    pub fn notify(&mut self, text: String, is_error: bool) {
-        self.notice = Some(Notice { number: self.notice.as_ref().map_or(1, |last| last.number + 1), text, is_error });
+    fn silence(&self, summary: &mut Summary) {
+        summary
+            .findings
+            .retain(|finding| !self.silenced.contains(&finding.name) && !self.on_file.silenced.contains(&finding.name));
     }
 
     fn publish(&mut self) {
         let started = Instant::now();
         if started >= self.facts.1 || self.facts.0.len() != self.run.job.states.len() || self.status == Status::Finished
         {
-            self.facts = (self.run.key_facts(), Instant::now() + started.elapsed() * RUNNING_PER_SCANNING);
+            self.facts = (
+                self.run.key_facts(),
+                Instant::now()
+                    + started.elapsed() * RUNNING_PER_SCANNING * if self.run.inputs.is_live() { 10 } else { 1 },
+            );
         }
+        self.errands.retain(Errand::is_awaited);
+        self.follow_shadow();
         let mut frame = Frame {
             status: self.status.clone(),
-            pace: self.pace,
+            pace: if self.heading_for.is_some() { Pace::FlatOut } else { self.pace },
             baseline: self.baseline.clone(),
             can_undo: !self.undo.is_empty(),
             is_unsaved: !self.undo.is_empty() && *self.run.tuning() != self.on_file.file_tuning,
             file_error: self.file_error.clone(),
-            notice: self.notice.clone(),
+            caption: self.caption.clone(),
+            fix: self.on_file.fix.clone().map(|note| (note, self.on_file.target.is_fixed)),
             ..self.run.frame()
         };
         frame.summary.findings = analysis::findings(&self.run, &frame.summary, &self.facts.0);
-        frame
-            .summary
-            .findings
-            .retain(|finding| !self.silenced.contains(&finding.name) && !self.on_file.silenced.contains(&finding.name));
-        self.channels.frames.send_replace(Arc::new(frame));
+        self.silence(&mut frame.summary);
+        frame.checks = analysis::alerts(&self.run, &frame.summary);
+        self.channels.publish(frame);
     }
 }

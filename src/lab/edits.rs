@@ -1,37 +1,62 @@
-//! Edits to a run: from now, by replay, by undo, and through its job file.
+//! Edits to a run: from now, by undo and rollback, and through its job file.
 
 use std::sync::Arc;
 
-use super::{bench::Bench, watch::watch};
+use super::{Request, bench::Bench};
 use crate::{
     Error, Result,
     engine::{Run, RunOptions},
     job::{Job, Knob},
-    model::{Action, Command, Status, Tuning},
+    model::{Action, Author, Command, Status, Tuning},
+    settings::watch,
+    units::counted,
 };
 
 const MOST_UNDONE: usize = 1000;
 
 impl Bench {
-    fn remember(&mut self, tuning: Tuning) {
+    pub(super) fn remember(&mut self, tuning: Tuning) {
         self.undo.push(tuning);
         self.undo.drain(..self.undo.len().saturating_sub(MOST_UNDONE));
     }
 
-    pub(super) fn apply(&mut self, tuning: Tuning) -> Result<String> {
+    pub(super) fn apply(&mut self, tuning: Tuning, author: Author) -> Result<String> {
         let before = self.run.tuning().clone();
         if tuning == before {
             return Ok("Nothing was changed.".into());
         }
-        let changes = self.run.act(&Action::Retune(Box::new(tuning)))?;
+        let changes = self.run.act(&Action::Retune(Box::new(tuning)), author)?;
         self.remember(before);
         Ok(format!("Applied: {changes}"))
+    }
+
+    pub(super) fn set(&mut self, target: &str, settings: &[(String, String)]) -> Result<String> {
+        let mut tuning = self.run.tuning().clone();
+        let warnings = self.run.job.assign_all(&mut tuning, target, settings)?;
+        Ok([self.apply(tuning, Author::Set)?].into_iter().chain(warnings).collect::<Vec<_>>().join("; "))
+    }
+
+    pub(super) fn roll_back(&mut self, number: u64) -> Result<String> {
+        let versions = self.run.versions.clone();
+        let tuning = versions.tuning(number).ok_or_else(|| Error::new(format!("There is no version {number}.")))?;
+        if tuning == self.run.tuning() {
+            return Ok(format!("The settings are those of version {number} already."));
+        }
+        let lost = self.run.summary().losses().0.saturating_sub(
+            versions.list.iter().find(|later| later.number > number).map_or(0, |later| later.lost_entries),
+        );
+        let applied = self.apply(tuning.clone(), Author::Rollback)?;
+        Ok(format!(
+            "Rolled back to version {number}: {}. Not brought back: {} removed since.",
+            applied.trim_start_matches("Applied: "),
+            counted(lost, "entry")
+        ))
     }
 
     /// One more edit, which brings back nothing that was removed.
     pub(super) fn undo(&mut self) -> Result<String> {
         let tuning = self.undo.last().cloned().ok_or_else(|| Error::new("There is no edit to undo."))?;
-        let changes = self.run.act(&Action::Retune(Box::new(tuning)))?;
+        let changes = self.run.act(&Action::Retune(Box::new(tuning)), Author::Undo)?;
         self.undo.pop();
         Ok(format!("Undone: {changes}. What was removed stays removed."))
     }
@@ -48,26 +73,16 @@ impl Bench {
         tuning
     }
 
-    pub(super) fn replay(&mut self, wanted: Tuning) -> Result<String> {
-        let before = self.run.tuning().clone();
-        if wanted.states.len() != before.states.len() {
-            return Err(Error::new("these settings are for another job"));
-        }
-        let run =
-            Run::start(self.run.job.clone(), self.run.inputs.clone(), self.starting_tuning(&wanted), &self.options)?;
-        self.baseline = Some(Arc::new(std::mem::replace(&mut self.run, run).frame().history));
-        self.status = Status::Playing;
-        if wanted == before {
-            return Ok("Replaying, with the earlier run drawn behind.".into());
-        }
-        let changes = self.run.job.describe_changes(&before, &wanted);
-        self.remember(before);
-        Ok(format!("Replaying with {changes}"))
-    }
-
     pub(super) fn save(&mut self) -> Result<String> {
         if let Some(error) = &self.file_error {
             return Err(Error::new(format!("Not saved, to keep your other changes. First mend {error}")));
+        }
+        if self.on_file.target.is_fixed || self.on_file.target.saved.is_some() {
+            return Err(Error::new(if self.on_file.target.is_fixed {
+                "Not saved: the job's fix is applied. Take that out first."
+            } else {
+                "A saved run has no job file. Save the run again instead."
+            }));
         }
         let target = self.on_file.save(&self.starting_tuning(self.run.tuning()))?;
         self.on_file = Arc::new(Job::load(&target)?);
@@ -77,10 +92,12 @@ impl Bench {
 
     pub(super) fn watch_file(&mut self) {
         let Some(file) = self.on_file.target.file().filter(|_| self.watcher.is_none()) else { return };
-        let commands = self.channels.own_commands.clone();
-        match watch(file, move || _ = commands.send(Some(Command::Reload))) {
+        let (requests, (reply, _)) = (self.channels.own_requests.clone(), tokio::sync::mpsc::unbounded_channel());
+        match watch(file, move || _ = requests.send(Some(Request { command: Command::Reload, reply: reply.clone() }))) {
             Ok(watcher) => self.watcher = Some(watcher),
-            Err(error) => self.notify(format!("Changes to {} will not be noticed: {error}", file.display()), true),
+            Err(error) => {
+                self.channels.notify(format!("Changes to {} will not be noticed: {error}", file.display()), true)
+            }
         }
     }
 
@@ -105,7 +122,7 @@ impl Bench {
                 .into_iter()
                 .try_for_each(|knob| knob.set(&mut tuning, &knob.get(&job.file_tuning)))
                 .map_err(Error::new)?;
-            (tuning != *self.run.tuning()).then(|| self.apply(tuning)).transpose()?
+            (tuning != *self.run.tuning()).then(|| self.apply(tuning, Author::File)).transpose()?
         } else {
             Some(self.redeploy(&job)?)
         };
@@ -120,8 +137,11 @@ impl Bench {
             savepoint: goes_on.then(|| Arc::new(self.run.savepoint())).or(self.options.savepoint.clone()),
             ..self.options.clone()
         };
-        self.run = Run::start(job.clone(), self.channels.load(job)?, job.tuning.clone(), &options)?;
-        (self.baseline, self.undo) = (None, Vec::new());
+        let mut run = Run::start(job.clone(), self.channels.load(job)?, job.tuning.clone(), &options)?;
+        run.succeed(&self.run, Author::File);
+        self.skip_captions(run.now() - 1);
+        (self.run, self.baseline, self.is_pinned, self.shadow, self.heading_for, self.undo) =
+            (run, None, false, None, None, Vec::new());
         if self.status != Status::Paused {
             self.status = Status::Playing;
         }

@@ -1,6 +1,7 @@
 //! Questions that take runs of their own to answer. Each gets a thread, so that the run plays on.
 
 use std::{
+    mem::{Discriminant, discriminant},
     sync::{
         Arc,
         atomic::{AtomicBool, AtomicUsize, Ordering},
@@ -12,64 +13,77 @@ use tokio::sync::mpsc::UnboundedSender;
 
 use super::STACK_BYTES;
 use crate::{
+    Result,
     analysis::Study,
-    engine::Recipe,
-    model::{Answer, SweepRequest, Tuning},
+    engine::{Recipe, RunOptions},
+    model::{Answer, Query, Sweep, SweepRequest, Tuning},
 };
 
 /// Dropping it gives the work up, and waits until its databases are removed.
 pub(super) struct Errand {
+    kind: Discriminant<Query>,
+    reply: UnboundedSender<Answer>,
     is_wanted: Arc<AtomicBool>,
     thread: Option<JoinHandle<()>>,
 }
 
-impl Errand {
-    fn start(
-        answers: UnboundedSender<Answer>,
-        work: impl FnOnce(&AtomicBool, &UnboundedSender<Answer>) -> Answer + Send + 'static,
-    ) -> std::io::Result<Self> {
-        let is_wanted = Arc::new(AtomicBool::new(true));
-        let flag = is_wanted.clone();
-        let thread = thread::Builder::new().stack_size(STACK_BYTES).spawn(move || {
-            let answer = work(&flag, &answers);
-            if flag.load(Ordering::Relaxed) {
-                _ = answers.send(answer);
-            }
-        })?;
-        Ok(Self { is_wanted, thread: Some(thread) })
-    }
+/// A live source is swept as far as it is recorded now.
+fn sweep(
+    recipe: &Recipe,
+    tuning: &Tuning,
+    request: &SweepRequest,
+    go_on: &(dyn Fn(usize) -> bool + Sync),
+) -> Result<Sweep> {
+    let inputs = Arc::new(recipe.inputs.as_kept(&recipe.job, true, &mut |_| go_on(0))?);
+    let options = RunOptions {
+        savepoint: recipe.options.savepoint.clone().filter(|_| !recipe.inputs.is_live()),
+        ..recipe.options.clone()
+    };
+    Study { job: &recipe.job, inputs: &inputs, tuning, options: &options, go_on }.sweep(request)
+}
 
-    pub fn sweep(
+impl Errand {
+    /// `tuning` is what a sweep starts from.
+    pub fn start(
+        query: Query,
         recipe: Recipe,
         tuning: Tuning,
-        request: SweepRequest,
-        answers: UnboundedSender<Answer>,
+        reply: UnboundedSender<Answer>,
     ) -> std::io::Result<Self> {
-        Self::start(answers, move |is_wanted, answers| {
+        let (kind, is_wanted) = (discriminant(&query), Arc::new(AtomicBool::new(true)));
+        let (flag, answers) = (is_wanted.clone(), reply.clone());
+        let work = move || {
             let reported = AtomicUsize::new(0);
             let go_on = |tried: usize| {
                 if reported.fetch_max(tried, Ordering::Relaxed) < tried {
                     _ = answers.send(Answer::Swept(tried));
                 }
-                is_wanted.load(Ordering::Relaxed)
+                flag.load(Ordering::Relaxed)
             };
-            let study = Study {
-                job: &recipe.job,
-                inputs: &recipe.inputs,
-                tuning: &tuning,
-                options: &recipe.options,
-                go_on: &go_on,
+            let answer = match query {
+                Query::Sweep(request) => Answer::Sweep(
+                    request.clone(),
+                    sweep(&recipe, &tuning, &request, &go_on).map(Box::new).map_err(|error| error.to_string()),
+                ),
+                Query::Life(key) => {
+                    Answer::Life(key.clone(), recipe.explain(&key, &|_| go_on(0)).map_err(|error| error.to_string()))
+                }
+                _ => return,
             };
-            let sweep = study.sweep(&request).map(Box::new).map_err(|error| error.to_string());
-            Answer::Sweep(request, sweep)
-        })
+            if go_on(0) {
+                _ = answers.send(answer);
+            }
+        };
+        Ok(Self { kind, reply, is_wanted, thread: Some(thread::Builder::new().stack_size(STACK_BYTES).spawn(work)?) })
     }
 
-    pub fn explain(recipe: Recipe, key: String, answers: UnboundedSender<Answer>) -> std::io::Result<Self> {
-        Self::start(answers, move |is_wanted, _| {
-            let life = recipe.explain(&key, &|_| is_wanted.load(Ordering::Relaxed)).map_err(|error| error.to_string());
-            Answer::Life(key, life)
-        })
+    /// A viewer's new question takes the place of its last of that kind.
+    pub fn gives_way_to(&self, query: &Query, reply: &UnboundedSender<Answer>) -> bool {
+        self.kind == discriminant(query) && self.reply.same_channel(reply)
+    }
+
+    pub fn is_awaited(&self) -> bool {
+        !self.reply.is_closed() && self.thread.as_ref().is_some_and(|thread| !thread.is_finished())
     }
 }
 

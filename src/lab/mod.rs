@@ -1,12 +1,16 @@
-//! A run on its own thread, with playback, edits, replays and its job file: what a viewer talks to.
+//! What a viewer talks to: a run on its own thread, a Flink snapshot, or a watched Flink job.
 //!
 //! Commands go in and frames come out. Only the newest frame is kept, so a slow viewer never slows
 //! the engine.
 
 mod bench;
+mod cluster;
 mod edits;
 mod errands;
-mod watch;
+mod playback;
+mod replays;
+mod snapshot;
+mod state_folder;
 
 use std::{
     sync::{
@@ -15,79 +19,137 @@ use std::{
         mpsc,
     },
     thread,
+    time::Duration,
 };
 
-use tokio::sync::{mpsc as answers, watch as frames};
+pub(crate) use bench::Plan;
+pub(crate) use playback::Playback;
+pub(crate) use state_folder::StateFolder;
+use tokio::sync::{
+    mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel},
+    watch,
+};
 
 use crate::{
     Error, Result,
-    engine::RunOptions,
-    job::Job,
-    model::{Answer, Command, Frame, Pace},
+    model::{Answer, Command, Frame, Notice, Status},
 };
 
 /// Scripts recurse, and RocksDB is called from this thread.
 const STACK_BYTES: usize = 16 << 20;
 
-/// How playback starts.
-#[derive(Clone, Default)]
-pub(crate) struct Playback {
-    pub is_paused: bool,
-    /// `None` plays a finite stream in about a minute.
-    pub pace: Option<Pace>,
+pub(crate) struct Request {
+    pub command: Command,
+    pub reply: UnboundedSender<Answer>,
 }
 
-/// The viewer's end. Dropping it stops the engine and removes its files.
-pub(crate) struct Lab {
+/// One viewer's way in.
+pub(crate) struct Port {
     /// `None` wakes the engine to stop.
-    commands: mpsc::Sender<Option<Command>>,
-    pub frames: frames::Receiver<Arc<Frame>>,
-    pub answers: answers::UnboundedReceiver<Answer>,
+    requests: mpsc::Sender<Option<Request>>,
+    reply: UnboundedSender<Answer>,
+    pub frames: watch::Receiver<Arc<Frame>>,
+    pub answers: UnboundedReceiver<Answer>,
+}
+
+/// The engine's end.
+pub(crate) struct Channels {
+    requests: mpsc::Receiver<Option<Request>>,
+    /// For the watcher of the job file.
+    own_requests: mpsc::Sender<Option<Request>>,
+    pub frames: watch::Sender<Arc<Frame>>,
+    pub is_stopping: Arc<AtomicBool>,
+    notice: Option<Notice>,
+}
+
+/// Dropping it stops the engine and removes its files.
+pub(crate) struct Lab {
+    pub port: Port,
     is_stopping: Arc<AtomicBool>,
     thread: Option<thread::JoinHandle<()>>,
 }
 
-/// The engine's end.
-struct Channels {
-    commands: mpsc::Receiver<Option<Command>>,
-    /// For the watcher of the job file.
-    own_commands: mpsc::Sender<Option<Command>>,
-    frames: frames::Sender<Arc<Frame>>,
-    answers: answers::UnboundedSender<Answer>,
-    is_stopping: Arc<AtomicBool>,
-}
+impl Port {
+    pub fn open(first: Frame) -> (Self, Channels) {
+        let ((own_requests, requests), (sender, frames), (reply, answers)) =
+            (mpsc::channel(), watch::channel(Arc::new(first)), unbounded_channel());
+        let port = Self { requests: own_requests.clone(), reply, frames, answers };
+        (port, Channels { requests, own_requests, frames: sender, is_stopping: Arc::default(), notice: None })
+    }
 
-impl Lab {
-    /// Returns at once; the input is read on the engine's thread.
-    pub fn start(job: Job, options: RunOptions, playback: Playback) -> Result<Self> {
-        let (commands, command_receiver) = mpsc::channel();
-        let (frame_sender, frames) = frames::channel(Arc::new(bench::loading_frame(&job, 0)));
-        let (answer_sender, answers) = answers::unbounded_channel();
-        let is_stopping = Arc::new(AtomicBool::new(false));
-        let channels = Channels {
-            commands: command_receiver,
-            own_commands: commands.clone(),
-            frames: frame_sender,
-            answers: answer_sender,
-            is_stopping: is_stopping.clone(),
-        };
-        let builder = thread::Builder::new().name("engine".into()).stack_size(STACK_BYTES);
-        let thread = builder
-            .spawn(move || bench::serve(job, options, playback, channels))
-            .map_err(|error| Error::new(format!("cannot start the engine: {error}")))?;
-        Ok(Self { commands, frames, answers, is_stopping, thread: Some(thread) })
+    /// For one more viewer, who gets the same frames and answers of their own.
+    pub fn another(&self) -> Self {
+        let (reply, answers) = unbounded_channel();
+        Self { requests: self.requests.clone(), reply, frames: self.frames.clone(), answers }
     }
 
     /// An engine that has gone shows in its frames, so a failed send needs no report.
     pub fn send(&self, command: Command) {
-        _ = self.commands.send(Some(command));
+        _ = self.requests.send(Some(Request { command, reply: self.reply.clone() }));
+    }
+}
+
+impl Channels {
+    pub fn goes_on(&self) -> bool {
+        !self.is_stopping.load(Ordering::Relaxed)
+    }
+
+    pub fn next(&self, wait: Duration) -> Option<Request> {
+        self.requests.recv_timeout(wait).unwrap_or_default()
+    }
+
+    pub fn notify(&mut self, text: String, is_error: bool) {
+        self.notice = Some(Notice { number: self.notice.as_ref().map_or(1, |last| last.number + 1), text, is_error });
+    }
+
+    /// Tells the one who asked, and with the next frame all viewers, what came of a command.
+    pub fn conclude(&mut self, reply: &UnboundedSender<Answer>, outcome: Result<String>) {
+        let outcome = outcome.map_err(|error| error.to_string());
+        match &outcome {
+            Ok(text) if text.is_empty() => {}
+            Ok(text) | Err(text) => self.notify(text.clone(), outcome.is_err()),
+        }
+        _ = reply.send(Answer::Done(outcome));
+    }
+
+    pub fn publish(&self, frame: Frame) {
+        self.frames.send_replace(Arc::new(Frame { notice: self.notice.clone(), ..frame }));
+    }
+
+    pub fn change_frame(&self, change: impl FnOnce(&mut Frame)) {
+        self.frames.send_modify(|frame| change(Arc::make_mut(frame)));
+    }
+}
+
+impl Lab {
+    /// Returns at once. An error of the work is the status of its last frame.
+    pub fn spawn(first: Frame, work: impl FnOnce(Channels) -> Result<()> + Send + 'static) -> Result<Self> {
+        let (port, channels) = Port::open(first);
+        let (is_stopping, frames) = (channels.is_stopping.clone(), channels.frames.clone());
+        let work = move || {
+            work(channels).unwrap_or_else(|error| {
+                frames.send_modify(|frame| Arc::make_mut(frame).status = Status::Failed(error.to_string()))
+            })
+        };
+        let thread = thread::Builder::new().name("engine".into()).stack_size(STACK_BYTES).spawn(work);
+        Ok(Self {
+            port,
+            is_stopping,
+            thread: Some(thread.map_err(|error| Error::new(format!("cannot start the engine: {error}")))?),
+        })
+    }
+
+    /// Waits until the engine has ended, and fails if it has.
+    pub fn stop(&mut self) -> Result<()> {
+        self.is_stopping.store(true, Ordering::Relaxed);
+        _ = self.port.requests.send(None);
+        self.thread.take().map(thread::JoinHandle::join);
+        if let Status::Failed(error) = &self.port.frames.borrow().status { Err(Error::new(error)) } else { Ok(()) }
     }
 }
 
 impl Drop for Lab {
     fn drop(&mut self) {
-        self.is_stopping.store(true, Ordering::Relaxed);
-        _ = self.commands.send(None);
-        self.thread.take().map(thread::JoinHandle::join);
+        _ = self.stop();
     }
 }

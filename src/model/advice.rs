@@ -262,3 +262,11 @@ named!(Occurrence {
     "written" => Written, "read" => Read, "refreshed" => Refreshed, "missed" => Missed, "expired" => Expired,
     "revived" => Revived, "removed" => Removed, "emitted" => Emitted, "wrong" => Wrong, "accepted" => Accepted,
 });
+
+/// One bound of an `[[expect]]` entry against a run.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Verdict {
+    pub expectation: String,
+    pub figure: String,
+    pub passed: bool,
+}

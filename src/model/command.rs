@@ -2,13 +2,13 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{FindingName, KeysPage, KeysQuery, Life, Pace, Sweep, SweepRequest, Tuning};
+use super::{Dialect, FindingName, KeysPage, KeysQuery, Life, Pace, Summary, Sweep, SweepRequest, Tuning};
 use crate::{
     state::{
         backend::{FileReport, Split},
         store::Amount,
     },
-    units::{Millis, Rate, Span},
+    units::{Millis, Rate, Span, named},
 };
 
 /// Changes a run. It applies between two events.
@@ -41,6 +41,38 @@ pub(crate) enum Action {
     },
 }
 
+/// Who changed the settings.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Author {
+    Start,
+    Editor,
+    File,
+    Set,
+    Schedule,
+    Broadcast,
+    Undo,
+    Rollback,
+    Replay,
+}
+named!(Author { "start" => Start, "editor" => Editor, "job file" => File, "set" => Set, "schedule" => Schedule, "broadcast" => Broadcast, "undo" => Undo, "rollback" => Rollback, "replay" => Replay });
+
+/// A moment between two events.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Place {
+    /// Records taken from the sources so far.
+    pub taken: u64,
+    pub time: Millis,
+}
+
+/// An action as it was done, so that a run can be made again.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Logged {
+    pub place: Place,
+    pub action: Action,
+    pub author: Author,
+}
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Command {
     TogglePause,
@@ -53,6 +85,21 @@ pub(crate) enum Command {
     /// Runs the stream again from its start under these settings.
     Replay(Box<Tuning>),
     Undo,
+    /// Settings by their names in a job file: of the states that a path names, or of `backend`.
+    Set {
+        target: String,
+        settings: Vec<(String, String)>,
+    },
+    /// To the settings of this version.
+    Rollback(u64),
+    /// Goes back to this time, by running again.
+    Rewind(Millis),
+    /// Keeps the run so far as the one that others are compared with, or lets it go.
+    Pin,
+    /// Replays with the job's `[fix]`, or again without.
+    Fix,
+    /// Writes the job, its input and all that was done to one file.
+    SaveRun,
     /// Writes the settings to the job file.
     Save,
     /// Reads the job file again.
@@ -77,6 +124,9 @@ pub(crate) enum Query {
     Life(String),
     /// Over the whole input, under the present settings.
     Sweep(SweepRequest),
+    Export(Dialect),
+    /// With all of its checkpoints.
+    Summary,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -89,6 +139,10 @@ pub(crate) enum Answer {
     /// How many TTLs a sweep has tried so far.
     Swept(usize),
     Sweep(SweepRequest, Result<Box<Sweep>, String>),
+    Export(Dialect, String),
+    Summary(Box<Summary>),
+    /// What came of a command that asks nothing.
+    Done(Result<String, String>),
 }
 
 /// What an edit would do if it were applied now.

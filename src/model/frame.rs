@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Cause, CheckpointSummary, Summary, Tuning};
+use super::{Author, Cause, CheckpointSummary, Inspection, Summary, Tuning, Verdict, Watched};
 use crate::{
     state::{backend::DiskEvent, store::Amount},
     units::{Millis, Rate, Span},
@@ -12,6 +12,7 @@ use crate::{
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Status {
+    /// Waiting for a live source's first rows.
     #[default]
     Starting,
     /// So many rows read so far.
@@ -20,6 +21,19 @@ pub(crate) enum Status {
     Paused,
     Finished,
     Failed(String),
+}
+
+impl Status {
+    pub fn word(&self) -> &'static str {
+        match self {
+            Self::Starting => "waiting",
+            Self::Loading(_) => "loading",
+            Self::Playing => "running",
+            Self::Paused => "paused",
+            Self::Finished => "finished",
+            Self::Failed(_) => "failed",
+        }
+    }
 }
 
 /// How fast the virtual clock moves.
@@ -43,8 +57,50 @@ impl std::str::FromStr for Pace {
     }
 }
 
+/// What a frame is of.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub(crate) enum Subject {
+    #[default]
+    Run,
+    /// A program that embeds the state library.
+    Program,
+    Snapshot(Arc<Inspection>),
+    Cluster(Arc<Watched>),
+}
+
+/// Another run of the same stream, to be drawn behind this one.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Baseline {
+    /// Such as `earlier run`.
+    pub label: String,
+    pub tuning: Tuning,
+    pub history: History,
+}
+
+/// One change of the settings.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Version {
+    pub number: u64,
+    pub time_ms: Millis,
+    pub origin: Author,
+    pub changes: String,
+    /// Expired entries that were gone for good, and wrong results, by then.
+    pub lost_entries: u64,
+    pub wrong: u64,
+}
+
+/// A `[[caption]]`, with its figures filled in.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Shown {
+    pub text: String,
+    pub view: Option<String>,
+    pub state: Option<usize>,
+    pub measure: usize,
+}
+
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Frame {
+    pub subject: Subject,
     pub status: Status,
     pub pace: Pace,
     /// With only the latest checkpoints and windows.
@@ -53,8 +109,18 @@ pub(crate) struct Frame {
     /// When the input ends, by the virtual clock.
     pub end_ms: Millis,
     pub history: History,
-    /// The run before a replay, to be drawn behind this one.
-    pub baseline: Option<Arc<History>>,
+    pub baseline: Option<Arc<Baseline>>,
+    /// The latest, oldest first.
+    pub versions: Arc<Vec<Version>>,
+    /// How far the run trails its live sources, if it has any.
+    pub lag: Option<Span>,
+    /// The job's `[[expect]]` bounds that can be measured so far.
+    pub checks: Vec<Verdict>,
+    pub caption: Option<Shown>,
+    /// What the job's `[fix]` does, and whether it is applied.
+    pub fix: Option<(String, bool)>,
+    /// What keeps a source or the engine from being reached.
+    pub problem: Option<String>,
     /// The latest, oldest first.
     pub activity: Vec<Arc<Activity>>,
     pub damage: Vec<Arc<Damage>>,

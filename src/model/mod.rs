@@ -3,6 +3,8 @@
 mod advice;
 mod command;
 mod event;
+mod figure;
+mod flink;
 mod frame;
 mod summary;
 mod tuning;
@@ -12,6 +14,8 @@ pub(crate) use advice::*;
 pub(crate) use command::*;
 pub(crate) use event::Fields;
 pub use event::{Change, Column, Event};
+pub(crate) use figure::Figure;
+pub(crate) use flink::*;
 pub(crate) use frame::*;
 pub(crate) use summary::*;
 pub(crate) use tuning::*;

@@ -36,12 +36,22 @@ pub(crate) struct Summary {
     pub managed_memory: Option<ManagedMemory>,
     pub findings: Vec<Finding>,
     pub warnings: Vec<String>,
+    /// Redeploys of the schedule that Flink would have failed.
+    pub failed_restores: u64,
 }
 
 impl Summary {
     /// What goes before a figure that is scaled up from fewer keys.
     pub fn about(&self) -> &'static str {
         if self.projected_by > 1.0 { "~" } else { "" }
+    }
+
+    /// Expired entries that are gone for good, and wrong results, over the whole job.
+    pub fn losses(&self) -> (u64, u64) {
+        (
+            self.states.iter().map(|state| state.entries.lost()).sum(),
+            self.operators.iter().filter_map(|operator| operator.wrong).sum(),
+        )
     }
 
     pub fn operator_of(&self, state: &StateSummary) -> Option<&OperatorSummary> {
@@ -125,7 +135,7 @@ pub(crate) struct WindowCount {
     pub relative_difference: Option<f64>,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct StateSummary {
     pub operator: String,
     pub name: String,

@@ -45,6 +45,22 @@ impl Default for StateTuning {
 }
 
 impl StateTuning {
+    /// Calls that would build this config.
+    pub fn of(config: TtlConfig) -> Self {
+        Self {
+            ttl: Some(config.ttl),
+            update: config.update_type,
+            visibility: config.visibility,
+            clock: config.clock,
+            in_background: false,
+            full_snapshot: config.full_snapshot,
+            cleanup_size: config.incremental.map(|cleanup| cleanup.size),
+            every_record: config.incremental.is_some_and(|cleanup| cleanup.every_record),
+            filter_entries: config.compaction_filter.map(|filter| filter.query_time_after_entries),
+            filter_period: None,
+        }
+    }
+
     /// The TTL, unless the update type disables it.
     pub fn ttl_in_effect(&self) -> Option<Span> {
         self.ttl.filter(|_| self.update != UpdateType::Disabled)
@@ -84,7 +100,7 @@ impl StateTuning {
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Interval {
-    /// A two-hundredth of the input's span.
+    /// A two-hundredth of the input's span, or a minute if that is live.
     #[default]
     Auto,
     Off,

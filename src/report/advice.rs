@@ -6,8 +6,7 @@ use super::{
     text::{estimate, lines},
 };
 use crate::{
-    analysis::Verdict,
-    model::{Finding, Life, Point, Sweep},
+    model::{Finding, Life, Point, Sweep, Verdict},
     units::{Share, Size, Span, counted, date_time, grouped},
 };
 

@@ -7,9 +7,8 @@ use super::{
     text,
 };
 use crate::{
-    analysis::Verdict,
     job::Job,
-    model::{Damage, History, Sample, StateSummary, Summary, Sweep, Tuning},
+    model::{Damage, History, Sample, StateSummary, Summary, Sweep, Tuning, Verdict},
     state::{Kind, Scope, UpdateType, Visibility},
     units::{Size, Span, Unit, date_time, grouped},
 };

@@ -2,9 +2,11 @@
 
 mod node;
 mod section;
+mod watch;
 
 pub(crate) use node::{Data, Node, Patch, Place, Step};
-pub(crate) use section::Section;
+pub(crate) use section::{Asked, Section, survey};
+pub(crate) use watch::{Watcher, watch};
 
 /// The text of a job file, script or theme.
 pub(crate) fn read_text(path: &std::path::Path) -> std::io::Result<String> {

@@ -11,6 +11,20 @@ use crate::{
 pub(crate) struct Section<'a> {
     node: &'a Node,
     asked: RefCell<Vec<String>>,
+    /// The keys that lead to it.
+    path: Vec<String>,
+}
+
+/// A key that was looked for: the keys that lead to it, then its own, and the Rust type that it was read as.
+pub(crate) type Asked = (Vec<String>, &'static str);
+
+thread_local!(static SURVEY: RefCell<Option<Vec<Asked>>> = const { RefCell::new(None) });
+
+/// Every key that some work looks for, whether or not it is there.
+pub(crate) fn survey(work: impl FnOnce()) -> Vec<Asked> {
+    SURVEY.set(Some(Vec::new()));
+    work();
+    SURVEY.take().unwrap_or_default()
 }
 
 impl Node {
@@ -38,7 +52,7 @@ impl Node {
 
 impl<'a> Section<'a> {
     pub fn of(node: &'a Node) -> Result<Self> {
-        let section = Self { node, asked: RefCell::default() };
+        let section = Self { node, asked: RefCell::default(), path: Vec::new() };
         if !matches!(node.data, Data::Table(_)) {
             return Err(node.error("expected a table here, such as { name = \"value\" }"));
         }
@@ -51,17 +65,34 @@ impl<'a> Section<'a> {
         Ok(section)
     }
 
+    pub fn table(&self) -> &'a Node {
+        self.node
+    }
+
     pub fn entries(&self) -> &'a [(String, Node)] {
         if let Data::Table(entries) = &self.node.data { entries } else { &[] }
     }
 
     pub fn node(&self, key: &str) -> Option<&'a Node> {
+        self.typed(key, "")
+    }
+
+    fn path_to(&self, key: &str) -> Vec<String> {
+        [&self.path[..], &[key.into()]].concat()
+    }
+
+    fn within(&self, key: &str, node: &'a Node) -> Result<Self> {
+        Ok(Self { path: self.path_to(key), ..Self::of(node)? })
+    }
+
+    fn typed(&self, key: &str, type_name: &'static str) -> Option<&'a Node> {
+        SURVEY.with_borrow_mut(|survey| survey.iter_mut().for_each(|asked| asked.push((self.path_to(key), type_name))));
         self.asked.borrow_mut().push(key.to_owned());
         self.node.get(key)
     }
 
     pub fn get<T: FromStr<Err: Display>>(&self, key: &str) -> Result<Option<T>> {
-        self.node(key).map(|node| node.parsed(key)).transpose()
+        self.typed(key, std::any::type_name::<T>()).map(|node| node.parsed(key)).transpose()
     }
 
     /// `example` shows the user what to add.
@@ -70,14 +101,14 @@ impl<'a> Section<'a> {
     }
 
     pub fn flag(&self, key: &str) -> Result<Option<bool>> {
-        self.node(key)
+        self.typed(key, "bool")
             .map(|node| bool::from_name(node.text()?).map_err(|error| node.error(format!("{key}: {error}"))))
             .transpose()
     }
 
     /// A list, or one text with commas.
     pub fn names(&self, key: &str) -> Result<Vec<String>> {
-        match self.node(key) {
+        match self.typed(key, "names") {
             Some(Node { data: Data::Text(text), .. }) => {
                 Ok(text.split(',').map(|name| name.trim().to_owned()).collect())
             }
@@ -87,12 +118,12 @@ impl<'a> Section<'a> {
     }
 
     pub fn section(&self, key: &str) -> Result<Option<Self>> {
-        self.node(key).map(Self::of).transpose()
+        self.typed(key, "table").map(|node| self.within(key, node)).transpose()
     }
 
     /// Each `[[key]]`. A single `[key]` counts as one.
     pub fn sections(&self, key: &str) -> Result<Vec<Self>> {
-        self.node(key).into_iter().flat_map(Node::items).map(Self::of).collect()
+        self.typed(key, "tables").into_iter().flat_map(Node::items).map(|node| self.within(key, node)).collect()
     }
 
     /// An error at a key, or at this table if it lacks the key.

@@ -115,6 +115,14 @@ impl Feed for Normalized {
         Ok(false)
     }
 
+    fn flowing(&self) -> Option<super::Flowing<'_>> {
+        self.feed.flowing()
+    }
+
+    fn health(&self) -> Option<(crate::units::Span, Option<String>)> {
+        self.feed.health()
+    }
+
     fn flow(&self) -> Option<(Rate, u64)> {
         self.feed.flow()
     }

@@ -44,6 +44,14 @@ impl Filter {
         Ok(Self(conditions))
     }
 
+    pub fn conditions(&self) -> impl Iterator<Item = (Column, &str, &str, bool)> {
+        self.0.iter().map(|condition| {
+            let symbol =
+                COMPARISONS.iter().rfind(|(_, passes)| *passes == condition.passes).map_or("=", |(symbol, _)| symbol);
+            (condition.column, symbol, condition.text.as_str(), condition.number.is_some())
+        })
+    }
+
     #[inline]
     pub fn passes(&self, event: &Event) -> bool {
         self.0.iter().all(|condition| {

@@ -4,7 +4,11 @@ mod changelog;
 mod file;
 mod filter;
 mod generator;
+mod http;
+mod live;
+mod loaded;
 mod number;
+mod outline;
 mod schema;
 mod skips;
 mod spool;
@@ -16,9 +20,14 @@ use changelog::Changelog;
 pub(crate) use file::{StandardInput, cannot_open};
 use filter::Filter;
 use generator::Generator;
+pub(crate) use http::Client;
+pub(crate) use live::{Bookmark, Tap, Taps};
+use loaded::Content;
+pub(crate) use loaded::Loaded;
+pub(crate) use outline::{Carrier, Outline, Payload};
 pub(crate) use schema::{Needs, Schema};
 pub(crate) use skips::Skips;
-pub(crate) use time::parse_instant;
+pub(crate) use time::{looks_like_time, parse_instant};
 
 use crate::{
     Result,
@@ -52,10 +61,37 @@ pub(crate) trait Feed: Send {
     }
 
     fn set_flow(&mut self, _rate: Rate, _keys: u64) {}
+
+    /// Where a live source stands.
+    fn flowing(&self) -> Option<Flowing<'_>> {
+        None
+    }
+
+    /// A live source's lag, and what ails it.
+    fn health(&self) -> Option<(Span, Option<String>)> {
+        None
+    }
 }
 
+pub(crate) struct Flowing<'a> {
+    /// Of its recording.
+    pub id: Millis,
+    /// Whether more may come, though `next` has found none.
+    pub is_waiting: bool,
+    /// Then, on the wall's clock, the time before which none will have arrived.
+    pub quiet_until: Option<Millis>,
+    /// Up to the record before the last that it gave.
+    pub bookmark: &'a Bookmark,
+    pub skips: &'a Skips,
+    pub filtered: u64,
+}
+
+/// A source's bytes within a saved run: each file with its label. Those of a recording have none.
+pub(crate) type Copies = Vec<(String, Arc<std::fs::File>)>;
+
 enum Origin {
-    File(Box<file::FileSource>),
+    /// A live source has a tap, and the file is its first lines.
+    File(Arc<file::FileSource>, Option<Box<Tap>>),
     Generator(Arc<Generator>),
 }
 
@@ -72,29 +108,16 @@ pub(crate) struct Source {
     pub retention: Option<Span>,
 }
 
-/// A source that has been read, and can be played any number of times.
-pub(crate) struct Loaded {
-    content: Content,
-    changelog: Changelog,
-    /// A generator's are estimates.
-    pub rows: u64,
-    pub first: Millis,
-    pub last: Millis,
-    pub skips: Skips,
-    pub filtered: u64,
-    pub warnings: Vec<String>,
-}
-
-enum Content {
-    Spool(spool::Spool),
-    Generated(generator::Recipe),
-}
-
 /// What a source needs to know of the job around it.
 pub(crate) struct Surroundings<'a> {
     /// Paths are relative to this.
     pub folder: &'a Path,
     pub stdin: &'a StandardInput,
+    pub taps: &'a Taps,
+    /// What takes the place of the source's own files.
+    pub copies: Option<&'a Copies>,
+    /// Whether it is only looked at, so that a time need not be found.
+    pub is_preview: bool,
     /// Columns that the job's operators name, which help to find a header.
     pub named_columns: Vec<String>,
 }
@@ -103,28 +126,43 @@ pub(crate) struct Surroundings<'a> {
 pub(crate) type Progress<'a> = &'a mut dyn FnMut(u64) -> bool;
 
 impl Source {
+    pub fn name_in(section: &Section, index: usize) -> Result<String> {
+        Ok(section.get("name")?.unwrap_or_else(|| format!("source-{}", index + 1)))
+    }
+
     /// Reads the settings, and no more of a file than its head.
     pub fn open(section: &Section, index: usize, surroundings: &Surroundings) -> Result<(Self, Schema)> {
         let is_preloaded = section.flag("preload")?.unwrap_or(false);
         let changelog = Changelog::kind(section)?;
-        let (origin, mut schema) = match (section.node("file"), section.section("generate")?) {
-            (Some(_), None) => {
-                let (file, schema) = file::FileSource::open(section, surroundings, changelog, is_preloaded)?;
-                (Origin::File(Box::new(file)), schema)
+        let name = Self::name_in(section, index)?;
+        let kinds: Vec<&str> =
+            ["file", "follow", "kafka", "generate"].into_iter().filter(|kind| section.node(kind).is_some()).collect();
+        let (origin, mut schema) = match (&kinds[..], section.section("generate")?) {
+            ([], _) => {
+                return Err(["generate", "kafka", "follow"]
+                    .iter()
+                    .find_map(|kind| section.misspelling_of(kind))
+                    .unwrap_or_else(|| section.missing("file", "\"orders.csv\"")));
             }
-            (None, Some(settings)) => {
+            ([first, second, ..], _) => {
+                return Err(section.error(second, format!("a source has {first} or {second}, not both")));
+            }
+            (_, Some(settings)) => {
                 let (generator, schema) = Generator::read(&settings, index)?;
                 (Origin::Generator(Arc::new(generator)), schema)
             }
-            (None, None) => {
-                return Err(section
-                    .misspelling_of("generate")
-                    .unwrap_or_else(|| section.missing("file", "\"orders.csv\"")));
+            (_, None) => {
+                let tap = Tap::open(section, &name, surroundings)?;
+                let head = tap.as_ref().map(|tap| tap.head(surroundings.taps)).transpose()?;
+                let needs_time = !is_preloaded && !surroundings.is_preview && tap.as_ref().is_none_or(Tap::needs_time);
+                let live_head = tap.as_ref().map(|tap| tap.label.as_str()).zip(head.as_deref());
+                let (file, schema) = file::FileSource::open(section, surroundings, changelog, needs_time, live_head)?;
+                section.node("encoding");
+                (Origin::File(Arc::new(file), tap.map(Box::new)), schema)
             }
-            (Some(_), Some(_)) => return Err(section.error("generate", "a source has a file or a generator, not both")),
         };
         let source = Self {
-            name: section.get("name")?.unwrap_or_else(|| format!("source-{}", index + 1)),
+            name,
             origin,
             filter: Filter::read(section, &mut schema)?,
             changelog: Changelog::read(changelog, section, &mut schema)?,
@@ -140,7 +178,25 @@ impl Source {
     /// A row that none of `readers` could use is skipped here, so that it never moves the clock.
     pub fn load(&self, schema: &Schema, readers: &[&Needs], progress: Progress) -> Result<Loaded> {
         match &self.origin {
-            Origin::File(file) => file.load(schema, readers, &self.filter, &self.changelog, progress),
+            Origin::File(file, tap) => {
+                let sieve = file.sieve(schema, readers, &self.filter, &self.changelog);
+                let Some(tap) = tap else { return file.load(&sieve, progress) };
+                let (warnings, feed) = (sieve.warnings.clone(), tap.feed(file::LineReader::new(file.clone(), sieve)?));
+                if !tap.follows {
+                    return feed.drained(true, progress)?.with_rows(&tap.label);
+                }
+                let (first, content) = (feed.start(&tap.label, progress)?, Content::Live(Box::new(feed)));
+                Ok(Loaded {
+                    content,
+                    changelog: self.changelog.clone(),
+                    rows: 0,
+                    first,
+                    last: first,
+                    skips: Skips::default(),
+                    filtered: 0,
+                    warnings,
+                })
+            }
             Origin::Generator(generator) => Ok(generator.load(schema, &self.filter, &self.changelog)),
         }
     }
@@ -148,32 +204,63 @@ impl Source {
     pub fn flow(&self) -> Option<(Rate, u64)> {
         match &self.origin {
             Origin::Generator(generator) => Some(generator.flow()),
-            Origin::File(_) => None,
+            Origin::File(..) => None,
         }
     }
 
+    pub fn outline(&self) -> Outline {
+        match &self.origin {
+            Origin::File(file, None) => file.outline(),
+            Origin::File(file, Some(tap)) => Outline {
+                carrier: tap.carrier.clone(),
+                payload: tap.payload.unwrap_or(file.outline().payload),
+                ..file.outline()
+            },
+            Origin::Generator(_) => {
+                Outline { carrier: Carrier::Other, payload: Payload::Json, time: Some(0), missing: Vec::new() }
+            }
+        }
+    }
+
+    /// Its filter: each column, comparison and value, and whether that is a number.
+    pub fn conditions(&self) -> impl Iterator<Item = (crate::model::Column, &str, &str, bool)> {
+        self.filter.conditions()
+    }
+
     pub fn lacks_arrival(&self) -> bool {
-        matches!(&self.origin, Origin::File(file) if !file.has_arrival())
+        matches!(&self.origin, Origin::File(file, None) if !file.has_arrival())
     }
 
     pub fn paths(&self) -> Vec<&Path> {
-        if let Origin::File(file) = &self.origin { file.paths().collect() } else { Vec::new() }
+        match &self.origin {
+            Origin::File(_, Some(tap)) if let Carrier::Files(path) = &tap.carrier => vec![path],
+            Origin::File(file, _) => file.paths().collect(),
+            Origin::Generator(_) => Vec::new(),
+        }
+    }
+
+    pub fn copies(&self) -> Result<Copies> {
+        match &self.origin {
+            Origin::File(_, Some(tap)) => tap.copies(),
+            Origin::File(file, None) => file.copies(),
+            Origin::Generator(_) => Ok(Vec::new()),
+        }
+    }
+
+    pub fn first_live_lines(&self) -> Option<String> {
+        if let Origin::File(_, Some(tap)) = &self.origin { Some(tap.first_lines()) } else { None }
+    }
+
+    /// Its first rows, with every column.
+    pub fn preview(&self, schema: &Schema, rows: usize) -> Vec<Vec<String>> {
+        if let Origin::File(file, _) = &self.origin { file.preview(schema, rows) } else { Vec::new() }
     }
 
     /// Where a record came from, for a message.
     pub fn place(&self, line: u64) -> String {
         match &self.origin {
-            Origin::File(file) => file.place(line),
+            Origin::File(file, _) => file.place(line),
             Origin::Generator(_) => format!("{}, event {line}", self.name),
         }
-    }
-}
-
-impl Loaded {
-    pub fn feed(&self) -> Result<Box<dyn Feed>> {
-        Ok(self.changelog.normalized(match &self.content {
-            Content::Spool(spool) => Box::new(spool.replay()?),
-            Content::Generated(recipe) => Box::new(recipe.start()),
-        }))
     }
 }

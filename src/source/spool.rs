@@ -29,14 +29,14 @@ const HEAD_BYTES: usize = 4 + 8 + 8 + 8 + 1;
 /// A smaller tag is the length of a text.
 const PACKED: u8 = 0xff;
 
-fn failed(error: impl std::fmt::Display) -> Error {
+pub(super) fn failed(error: impl std::fmt::Display) -> Error {
     Error::new(format!(
         "cannot keep the parsed input in {}: {error}; set TMPDIR to a place with room",
         std::env::temp_dir().display()
     ))
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Spool {
     /// The files have no names, so they are gone when the process is.
     runs: Vec<(Arc<File>, Range<u64>)>,
@@ -51,6 +51,10 @@ pub(super) struct SpoolWriter {
     rows: Vec<(Millis, Range<u32>)>,
     /// The last arrival in the last run.
     newest: Millis,
+    /// How many rows it has taken, and their least and greatest arrival.
+    pub count: u64,
+    pub first: Millis,
+    pub last: Millis,
 }
 
 impl SpoolWriter {
@@ -63,6 +67,9 @@ impl SpoolWriter {
             chunk: Vec::new(),
             rows: Vec::new(),
             newest: Millis::MAX,
+            count: 0,
+            first: Millis::MAX,
+            last: Millis::MIN,
         })
     }
 
@@ -89,6 +96,8 @@ impl SpoolWriter {
         let end = out.len() as u32;
         out[start as usize..][..4].copy_from_slice(&(end - start).to_le_bytes());
         self.rows.push((record.arrival, start..end));
+        (self.count, self.first, self.last) =
+            (self.count + 1, self.first.min(record.arrival), self.last.max(record.arrival));
         if self.chunk.len() >= self.chunk_bytes { self.write_chunk().map_err(failed) } else { Ok(()) }
     }
 

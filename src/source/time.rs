@@ -90,7 +90,7 @@ pub(crate) fn parse_instant(text: &str) -> Option<Millis> {
 }
 
 /// Whether a text is a date, or a number that would be a recent one.
-pub(super) fn looks_like_time(text: &str) -> bool {
+pub(crate) fn looks_like_time(text: &str) -> bool {
     match text.parse::<f64>() {
         Ok(number) => [1.0, 1e3, 1e6, 1e9].iter().any(|unit| (9e8..2.5e9).contains(&(number / unit))),
         Err(_) => TimeReader { format: None, zone: TimeZone::UTC }.read_text(text) != Err(Unread::NoTime),

@@ -3,9 +3,10 @@ use serde::{Deserialize, Serialize};
 use super::{Encoding, TtlConfig};
 use crate::units::named;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Kind {
+    #[default]
     Value,
     List,
     Map,
@@ -15,9 +16,10 @@ pub(crate) enum Kind {
 named!(Kind { "value" => Value, "list" => List, "map" => Map, "reducing" => Reducing, "aggregating" => Aggregating });
 
 /// Only keyed state can have a TTL. The other two stay on the heap under either backend.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Scope {
+    #[default]
     Keyed,
     /// One per subtask, whatever the key.
     Operator,

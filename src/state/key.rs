@@ -207,6 +207,13 @@ impl KeyLayout {
         at.hash = bucket_hash(key.hash, window);
     }
 
+    /// The RocksDB key of a row outside windows.
+    pub fn row_key(self, key: &Key) -> Bytes {
+        let mut at = Address::default();
+        self.locate(key, None, &mut at);
+        at.bytes.into()
+    }
+
     /// Splits a RocksDB key into its address and the map key, if any, that follows.
     pub fn parse(self, stored: &[u8], windowed: bool) -> Option<(Address, &[u8])> {
         let (key, rest) = self.split_key(stored)?;

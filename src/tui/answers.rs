@@ -3,7 +3,7 @@
 use std::mem::discriminant;
 
 use crate::model::{
-    Answer, Files, Frame, KeysPage, Life, Preview, Query, Status, Sweep, SweepRequest, Timeline, Tuning,
+    Answer, Dialect, Files, Frame, KeysPage, Life, Preview, Query, Status, Sweep, SweepRequest, Timeline, Tuning,
 };
 
 /// While the run plays, a question is asked again after so many frames.
@@ -19,6 +19,7 @@ pub(super) struct Answers {
     pub keys: Option<KeysPage>,
     pub life: Option<(String, Result<Life, String>)>,
     pub sweep: Option<(SweepRequest, Result<Box<Sweep>, String>)>,
+    pub export: Option<(Dialect, String)>,
     /// How many TTLs the sweep under way has tried.
     pub swept: usize,
     /// The last question of each kind, with the count of frames when it was asked.
@@ -34,6 +35,8 @@ impl Answers {
             Answer::Files(files) => self.files = Some(files),
             Answer::Keys(page) => self.keys = Some(page),
             Answer::Life(key, life) => self.life = Some((key, life)),
+            Answer::Export(dialect, text) => self.export = Some((dialect, text)),
+            Answer::Summary(_) | Answer::Done(_) => {}
             Answer::Swept(tried) => self.swept = tried,
             Answer::Sweep(request, sweep) => self.sweep = Some((request, sweep)),
         }
@@ -41,7 +44,17 @@ impl Answers {
 
     pub fn follow(&mut self, old: &Frame, new: &Frame) {
         // No more frames may come, so any that is not played makes every answer old.
-        self.frames += if new.status == Status::Playing { 1 } else { FRAMES_PER_SCAN };
+        self.frames += if new.status != Status::Playing {
+            FRAMES_PER_SCAN
+        } else if new.lag.is_some() && new.summary.events == old.summary.events {
+            FRAMES_PER_QUERY
+        } else {
+            1
+        };
+        if old.problem.is_some() && new.problem.is_none() {
+            // What was asked of an engine that had gone is lost.
+            self.asked.clear();
+        }
         // A sweep holds for any TTL of the swept state, and for no other change.
         let swept = self.asked.iter().find_map(|(query, _)| {
             if let Query::Sweep(request) = query { request.states.first().copied() } else { None }

@@ -28,6 +28,8 @@ const LONGEST_TEXT: usize = 200;
 pub(super) enum Page {
     State,
     Backend,
+    /// Of a snapshot, for which nothing else matters.
+    TtlAlone,
 }
 
 /// What a key did to a form.
@@ -74,7 +76,11 @@ impl Editor {
     }
 
     fn knobs(&self) -> Vec<Knob> {
-        if self.page == Page::State { Knob::of_state(self.state).collect() } else { Knob::of_backend().collect() }
+        match self.page {
+            Page::State => Knob::of_state(self.state).collect(),
+            Page::TtlAlone => Knob::of_state(self.state).take(1).collect(),
+            Page::Backend => Knob::of_backend().collect(),
+        }
     }
 
     /// The settings with each edit that can be read.
@@ -147,7 +153,7 @@ impl Editor {
     pub fn draw(&self, app: &App, area: Rect, buffer: &mut Buffer) {
         let (theme, current) = (&app.theme, &app.frame.tuning);
         let owner =
-            if self.page == Page::State { app.frame.summary.states[self.state].path() } else { "the backend".into() };
+            if self.page != Page::Backend { app.frame.summary.states[self.state].path() } else { "the backend".into() };
         let inner = panel(theme, &format!("Edit {owner}"), area, buffer);
         let (width, knobs, draft) = (usize::from(inner.width), self.knobs(), self.draft(current));
         let knob = knobs[self.selected];
@@ -163,7 +169,7 @@ impl Editor {
             .collect();
         let effects: Vec<Line> = self.effects(app, &draft).into_iter().flat_map(styled).collect();
         let below = (help.len().max(3) + effects.len().max(4) + 2) as u16;
-        let rows = inner.height.saturating_sub(below).clamp(3, knobs.len() as u16);
+        let rows = inner.height.saturating_sub(below).max(3).min(knobs.len() as u16);
         let [list, rest] = Layout::vertical([Constraint::Length(rows), Constraint::Fill(1)]).areas(inner);
 
         let first = self.selected.saturating_sub(usize::from(rows) / 2).min(knobs.len() - usize::from(rows));

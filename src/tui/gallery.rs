@@ -1,6 +1,5 @@
 //! The choice of sample jobs, when no target is named.
 
-use crossterm::event::KeyEvent;
 use ratatui::{
     buffer::Buffer,
     layout::{Constraint, Layout, Rect},
@@ -9,50 +8,61 @@ use ratatui::{
 };
 
 use super::{
-    Theme, chrome,
-    keys::{self, Intent},
-    widgets::{Column, Table, panel},
+    Menu, Theme, footer,
+    keymap::Keymap,
+    widgets::{Column, Table, panel, paragraphs},
 };
-use crate::job::{SAMPLES, description};
+use crate::job::{SAMPLES, about};
 
-#[derive(Default)]
 pub(super) struct Gallery {
     selected: usize,
+    /// Each sample's topic and description.
+    samples: Vec<[String; 2]>,
 }
 
-impl Gallery {
-    pub fn is_quit(key: KeyEvent) -> bool {
-        keys::is_control(key, 'c') || keys::intent(key) == Some(Intent::Quit)
+impl Default for Gallery {
+    fn default() -> Self {
+        Self { selected: 0, samples: SAMPLES.iter().map(|(_, text)| about(text)).collect() }
+    }
+}
+
+impl Menu for Gallery {
+    type Choice = &'static str;
+
+    fn rows(&mut self) -> (&mut usize, usize) {
+        (&mut self.selected, SAMPLES.len())
     }
 
-    /// The sample to open, if the key chose one.
-    pub fn on_key(&mut self, key: KeyEvent) -> Option<&'static str> {
-        match keys::intent(key)? {
-            Intent::Up => self.selected = self.selected.saturating_sub(1),
-            Intent::Down => self.selected = (self.selected + 1).min(SAMPLES.len() - 1),
-            Intent::Open => return Some(SAMPLES[self.selected].0),
-            _ => {}
-        }
-        None
+    fn choose(&mut self) -> Option<&'static str> {
+        Some(SAMPLES[self.selected].0)
     }
 
-    pub fn draw(&self, area: Rect, buffer: &mut Buffer, theme: &Theme) {
-        let [top, list, bottom] =
-            Layout::vertical([Constraint::Length(4), Constraint::Fill(1), Constraint::Length(1)]).areas(area);
+    fn draw(&self, theme: &Theme, keys: &Keymap, area: Rect, buffer: &mut Buffer) {
+        let [top, list, shown, bottom] = Layout::vertical([
+            Constraint::Length(3),
+            Constraint::Fill(1),
+            Constraint::Length(1),
+            Constraint::Length(1),
+        ])
+        .areas(area);
         let introduction = vec![
             Line::styled(" shelflife", theme.title),
             Line::raw(" Tune Flink's state TTL on a virtual clock and a real RocksDB. Pick a sample,"),
             Line::raw(" or open your own data: shelflife orders.csv --key customer_id --ttl 30d"),
         ];
         Paragraph::new(introduction).render(top, buffer);
-        let rows = SAMPLES.iter().map(|(name, text)| vec![Line::raw(*name), Line::raw(description(text))]).collect();
-        let columns = [Column::words("sample", 0), Column::words("shows", 0).flexible(20)];
+        let row = |((name, _), [topic, description]): (&(&'static str, &str), &[String; 2])| {
+            vec![Line::styled(topic.clone(), theme.dim), Line::raw(*name), Line::raw(description.clone())]
+        };
+        let columns = [Column::words("topic", 0), Column::words("sample", 0), Column::words("shows", 0).flexible(20)];
+        let rows = SAMPLES.iter().zip(&self.samples).map(row).collect();
         Table { columns: &columns, rows, selected: Some(self.selected) }.draw(
             theme,
             panel(theme, "Sample jobs", list, buffer),
             buffer,
         );
-        chrome::hints(theme, area.width.into(), vec![("↑↓".into(), "choose")], &[("Enter", "open"), ("q", "quit")])
-            .render(bottom, buffer);
+        Paragraph::new(paragraphs([(format!(" {}", self.samples[self.selected][1]), theme.title)], shown.width))
+            .render(shown, buffer);
+        footer::of_menu(theme, keys, bottom.width, "open").render(bottom, buffer);
     }
 }

@@ -1,8 +1,9 @@
-//! Every key, declared once for dispatch, the footer and the help.
+//! Every key, declared once for dispatch, the footer, the help and the palette.
 
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
 use super::views::View;
+use crate::{model::Subject, units::named};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Intent {
@@ -38,13 +39,44 @@ pub(super) enum Intent {
     Measure,
     Filter,
     Silence,
+    Fix,
+    Export,
+    Pin,
+    Rewind,
+    SaveRun,
+    First,
+    Last,
+    Palette,
     Help,
     Quit,
 }
 
+named!(Intent {
+    "pause" => TogglePause, "step" => Step, "slower" => Slower, "faster" => Faster, "skip-idle" => FastForward, "replay" => Replay,
+    "edit" => Edit, "edit-backend" => EditBackend, "undo" => Undo, "save" => Save, "set-rate" => SetRate, "type-event" => TypeEvent,
+    "flush" => Flush, "compact" => Compact, "checkpoint" => Checkpoint, "savepoint" => Savepoint, "up" => Up, "down" => Down,
+    "page-up" => PageUp, "page-down" => PageDown, "next-state" => NextState, "previous-state" => PreviousState, "open" => Open,
+    "back" => Back, "cursor-back" => CursorLeft, "cursor-on" => CursorRight, "zoom-in" => ZoomIn, "zoom-out" => ZoomOut,
+    "zoom-reset" => ZoomReset, "measure" => Measure, "filter" => Filter, "silence" => Silence, "fix" => Fix, "export" => Export,
+    "pin" => Pin, "rewind" => Rewind, "save-run" => SaveRun, "first" => First, "last" => Last, "palette" => Palette, "help" => Help,
+    "quit" => Quit,
+});
+
+impl Intent {
+    pub fn applies_to(self, subject: &Subject) -> bool {
+        let is_looking = BINDINGS[BINDINGS.len() - 1].1.iter().any(|binding| binding.intent == self);
+        match subject {
+            Subject::Run => true,
+            Subject::Program => is_looking,
+            Subject::Snapshot(_) => is_looking || matches!(self, Edit | Slower | Faster),
+            Subject::Cluster(_) => is_looking && !matches!(self, NextState | PreviousState | Filter | Open),
+        }
+    }
+}
+
 pub(super) struct Binding {
     pub intent: Intent,
-    keys: &'static [KeyCode],
+    pub keys: &'static [KeyCode],
     pub help: &'static str,
     /// Its word in the footer, and the views whose footer has it. None of them means all.
     footer: Option<(&'static str, &'static [View])>,
@@ -59,20 +91,12 @@ impl Binding {
         Self { footer: Some((word, views)), ..self }
     }
 
-    /// The first key, or with `all`, each of them.
-    pub fn label(&self, all: bool) -> String {
-        let name = |key: &KeyCode| match key {
-            KeyCode::Char(' ') => "space".into(),
-            KeyCode::Up => "↑".into(),
-            KeyCode::Down => "↓".into(),
-            KeyCode::Left => "←".into(),
-            KeyCode::Right => "→".into(),
-            KeyCode::BackTab => "S-Tab".into(),
-            KeyCode::PageUp => "PgUp".into(),
-            KeyCode::PageDown => "PgDn".into(),
-            other => other.to_string(),
-        };
-        self.keys.iter().take(if all { usize::MAX } else { 1 }).map(name).collect::<Vec<String>>().join(" ")
+    pub fn help_for(&self, subject: &Subject) -> &'static str {
+        match (self.intent, subject) {
+            (Slower, Subject::Snapshot(_)) => "assume a shorter TTL",
+            (Faster, Subject::Snapshot(_)) => "assume a longer TTL",
+            _ => self.help,
+        }
     }
 
     pub fn footer_word(&self, view: View) -> Option<&'static str> {
@@ -82,7 +106,7 @@ impl Binding {
 
 use Intent::*;
 use KeyCode::Char;
-use View::{Checkpoints, Expiry, Findings, Keys, Results, States, Storage, Tune};
+use View::{Ages, Checkpoints, Cluster, Compare, Expiry, Findings, History, Keys, Results, States, Storage, Tune};
 
 /// By group, in the order of the help. The footer takes the first that fit.
 pub(super) const BINDINGS: [(&str, &[Binding]); 4] = [
@@ -90,11 +114,15 @@ pub(super) const BINDINGS: [(&str, &[Binding]); 4] = [
         "Play",
         &[
             bind(TogglePause, &[Char(' ')], "pause or play").shown("pause", &[]),
+            bind(Fix, &[Char('f')], "replay with the job's fix").shown("fix", &[]),
+            bind(Rewind, &[Char('R')], "rewind to the chart cursor").shown("rewind", &[]),
             bind(Step, &[Char('.')], "run one event").shown("step", &[States]),
-            bind(Slower, &[Char('[')], "half the speed").shown("slower", &[States]),
-            bind(Faster, &[Char(']')], "twice the speed").shown("faster", &[States]),
+            bind(Slower, &[Char('[')], "half the speed").shown("slower", &[States, Ages, Expiry, Storage, Findings]),
+            bind(Faster, &[Char(']')], "twice the speed").shown("faster", &[States, Ages, Expiry, Storage, Findings]),
             bind(FastForward, &[Char('>')], "skip idle time").shown("skip idle", &[Expiry]),
-            bind(Replay, &[Char('r')], "replay from the start").shown("replay", &[Results]),
+            bind(Replay, &[Char('r')], "replay from the start").shown("replay", &[Results, Compare]),
+            bind(Pin, &[Char('p')], "pin this run, to compare").shown("pin", &[Compare]),
+            bind(SaveRun, &[Char('W')], "save the run to a file").shown("save run", &[History]),
         ],
     ),
     (
@@ -102,8 +130,10 @@ pub(super) const BINDINGS: [(&str, &[Binding]); 4] = [
         &[
             bind(Edit, &[Char('e')], "edit the state's TTL").shown("edit", &[]),
             bind(EditBackend, &[Char('b')], "edit the backend").shown("backend", &[Checkpoints]),
-            bind(Undo, &[Char('u')], "undo the last edit").shown("undo", &[States, Expiry, Results, Tune, Findings]),
+            bind(Undo, &[Char('u')], "undo the last edit")
+                .shown("undo", &[States, Expiry, Results, Tune, Findings, History]),
             bind(Save, &[Char('w')], "save to the job file").shown("save", &[States, Expiry, Results]),
+            bind(Export, &[Char('x')], "export as Java, SQL, …").shown("export", &[States, Tune, History]),
             bind(SetRate, &[Char('g')], "a generator's rate, keys"),
             bind(TypeEvent, &[Char('i')], "type in an event"),
             bind(Silence, &[Char('s')], "silence a finding").shown("silence", &[Findings]),
@@ -125,19 +155,22 @@ pub(super) const BINDINGS: [(&str, &[Binding]); 4] = [
             bind(Down, &[KeyCode::Down, Char('j')], "move down"),
             bind(PageUp, &[KeyCode::PageUp], "a page up"),
             bind(PageDown, &[KeyCode::PageDown], "a page down"),
+            bind(First, &[KeyCode::Home], "the first row"),
+            bind(Last, &[KeyCode::End], "the last row"),
             bind(NextState, &[KeyCode::Tab], "next state")
-                .shown("next state", &[States, Expiry, Storage, Results, Keys, Tune]),
+                .shown("next state", &[States, Expiry, Storage, Results, Keys, Tune, Compare]),
             bind(PreviousState, &[KeyCode::BackTab], "previous state"),
             bind(Open, &[KeyCode::Enter], "open or apply the row").shown("open", &[]),
             bind(Back, &[KeyCode::Esc], "close, or go back").shown("back", &[]),
             bind(CursorLeft, &[KeyCode::Left, Char('h')], "chart cursor back"),
             bind(CursorRight, &[KeyCode::Right, Char('l')], "chart cursor on"),
-            bind(ZoomIn, &[Char('+')], "zoom in").shown("zoom", &[States, Checkpoints, Results]),
+            bind(ZoomIn, &[Char('+')], "zoom in").shown("zoom", &[States, Checkpoints, Results, Ages, Cluster]),
             bind(ZoomOut, &[Char('-')], "zoom out"),
             bind(ZoomReset, &[Char('=')], "show the whole run"),
             bind(Measure, &[Char('m')], "other measure, order, budget")
-                .shown("measure", &[States, Results, Keys, Tune]),
+                .shown("measure", &[States, Results, Keys, Tune, Ages, Cluster, Compare]),
             bind(Filter, &[Char('/')], "filter the keys").shown("filter", &[Keys]),
+            bind(Palette, &[Char(':')], "any command, by name"),
             bind(Help, &[Char('?')], "this help"),
             bind(Quit, &[Char('q')], "quit (also Ctrl-C)"),
         ],
@@ -150,9 +183,4 @@ pub(super) fn bindings() -> impl Iterator<Item = &'static Binding> {
 
 pub(super) fn is_control(key: KeyEvent, letter: char) -> bool {
     key.code == Char(letter) && key.modifiers.contains(KeyModifiers::CONTROL)
-}
-
-pub(super) fn intent(key: KeyEvent) -> Option<Intent> {
-    let is_plain = !key.modifiers.intersects(KeyModifiers::CONTROL | KeyModifiers::ALT);
-    bindings().find(|binding| is_plain && binding.keys.contains(&key.code)).map(|binding| binding.intent)
 }

@@ -7,7 +7,7 @@ use rand::{RngExt, SeedableRng};
 use ratatui::{buffer::Buffer, layout::Rect};
 use unicode_width::UnicodeWidthStr;
 
-use super::{App, Gallery, Theme, chrome};
+use super::{App, Gallery, Menu, Preferences, Theme, chrome};
 use crate::{
     analysis::{self, Study},
     engine::{Inputs, Progress, Run, RunOptions},
@@ -26,7 +26,10 @@ impl Session {
         let job = Arc::new(Job::load(&Target::named(target).unwrap()).unwrap());
         let inputs = Arc::new(Inputs::load(&job, &mut |_| true).unwrap());
         let run = Run::start(job.clone(), inputs, job.tuning.clone(), &RunOptions::default()).unwrap();
-        Self { app: App::new(Theme::named("dark").unwrap(), false), run }
+        Self {
+            app: App::new(&Preferences { theme: Theme::named("dark").unwrap(), ..Preferences::default() }, false),
+            run,
+        }
     }
 
     fn of_job(text: &str, data: &str) -> Self {
@@ -72,7 +75,7 @@ impl Session {
                         self.app.answers.take(Answer::Sweep(request, sweep));
                     }
                     Command::Ask(query) => self.app.answers.take(self.run.answer(&query).unwrap()),
-                    Command::Act(action) => _ = self.run.act(&action),
+                    Command::Act(action) => _ = self.run.act(&action, crate::model::Author::Editor),
                     _ => {}
                 }
             }
@@ -240,7 +243,7 @@ fn heap_empty_failed_and_loading() {
     let theme = &session.app.theme;
     insta::assert_snapshot!(
         "gallery",
-        draw(theme, 80, 24, |area, buffer| Gallery::default().draw(area, buffer, theme))
+        draw(theme, 80, 24, |area, buffer| Gallery::default().draw(theme, &session.app.keys, area, buffer))
     );
 }
 

@@ -2,7 +2,6 @@
 
 use std::path::{Path, PathBuf};
 
-use etcetera::BaseStrategy;
 use ratatui::style::{Color, Modifier, Style};
 
 use crate::{
@@ -29,6 +28,8 @@ macro_rules! theme {
             $(pub(super) $role: Style,)+
             /// Draws with ASCII characters only.
             pub is_ascii: bool,
+/// The file of a user's own theme.
+pub(super) path: Option<PathBuf>,
         }
 
         impl Theme {
@@ -78,16 +79,12 @@ fn parse_style(text: &str) -> Result<Style, String> {
     Ok(style)
 }
 
-fn own_themes() -> Option<PathBuf> {
-    Some(etcetera::choose_base_strategy().ok()?.config_dir().join("shelflife/themes"))
-}
-
 impl Theme {
     /// A built-in theme, one in the user's config folder, or a file.
-    pub fn choose(name: Option<&str>) -> Result<Self> {
+    pub(super) fn choose(name: &str) -> Result<Self> {
         // Under NO_COLOR, crossterm turns a colour into a reset, which would also end bold and reverse.
         let wants_no_colour = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
-        let chosen = Self::named(name.unwrap_or("dark"))?;
+        let chosen = Self::named(name)?;
         if wants_no_colour { Self::named("monochrome") } else { Ok(chosen) }
     }
 
@@ -97,16 +94,21 @@ impl Theme {
         {
             return Self::default().with_file(name, text);
         }
-        let own = own_themes().map(|folder| folder.join(format!("{name}.toml"))).filter(|path| path.exists());
+        let own = super::preferences::config_folder()
+            .map(|folder| folder.join(format!("themes/{name}.toml")))
+            .filter(|path| path.exists());
         if own.is_none() && !name.contains(['.', '/']) {
             return Err(Error::at(
                 "--theme",
                 format!("there is no theme \"{name}\"; {}", nearest_hint(name, BUILT_IN.map(|(name, _)| name))),
             ));
         }
-        let path = own.as_deref().unwrap_or(Path::new(name));
-        let text = read_text(path).map_err(|error| Error::at("--theme", cannot_open(path, &error)))?;
-        Self::named("dark")?.with_file(&path.display().to_string(), &text)
+        Self::read(own.as_deref().unwrap_or(Path::new(name)))
+    }
+
+    pub(super) fn read(path: &Path) -> Result<Self> {
+        let text = read_text(path).map_err(|error| Error::new(cannot_open(path, &error)))?;
+        Self { path: Some(path.into()), ..Self::named("dark")? }.with_file(&path.display().to_string(), &text)
     }
 
     /// A role that the file leaves out stays as it is.

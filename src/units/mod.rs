@@ -12,7 +12,14 @@ pub(crate) use share::Share;
 pub(crate) use size::Size;
 pub(crate) use span::Span;
 pub(crate) use unit::Unit;
-pub(crate) use words::{Named, counted, date_time, grouped, named, nearest_hint, plain_text, same_name, short_count};
+pub(crate) use words::{
+    Named, counted, date_time, grouped, json_text, named, nearest_hint, plain_text, same_name, short_count,
+};
+
+/// Only live sources and what shows them read it.
+pub(crate) fn wall_clock() -> Millis {
+    jiff::Timestamp::now().as_millisecond()
+}
 
 /// A reading of a clock: milliseconds since the Unix epoch, as in Flink.
 pub type Millis = i64;

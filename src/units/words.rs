@@ -54,6 +54,18 @@ pub(crate) fn plain_text(text: &str) -> Cow<'_, str> {
     text.chars().map(|c| if is_unsafe(c) { c.escape_default().to_string() } else { c.to_string() }).collect()
 }
 
+/// serde_json escapes C0 controls but not C1, which some terminals also obey.
+pub(crate) fn json_text(json: &str) -> String {
+    json.chars().fold(String::new(), |mut out, c| {
+        if c.is_control() && c != '\n' {
+            out.push_str(&format!("\\u{:04x}", c as u32))
+        } else {
+            out.push(c)
+        }
+        out
+    })
+}
+
 fn folded(name: &str) -> impl Iterator<Item = char> {
     name.chars().filter(|c| !matches!(c, ' ' | '_' | '-')).flat_map(char::to_lowercase)
 }

@@ -1,8 +1,11 @@
 //! Findings: what a run shows that its owner should know. docs/tuning.md lists them by name.
 
+mod flink;
 mod input;
 mod results;
 mod size;
+
+pub(crate) use flink::{of_snapshot, of_watched};
 
 use crate::{
     engine::{KeyFacts, Run},

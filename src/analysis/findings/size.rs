@@ -10,7 +10,7 @@ use crate::{
 };
 
 /// Less than this is not worth a finding.
-const FEW_ENTRIES: u64 = 100;
+pub(super) const FEW_ENTRIES: u64 = 100;
 /// Each third of the run must hold this much more than the last for growth to count as steady.
 const STEADY_GROWTH: f64 = 1.12;
 
@@ -23,6 +23,14 @@ pub(super) fn no_ttl(subject: &Subject) -> Raised {
     })
 }
 
+/// Growth for each millisecond, given the mean of each third of a time. A curve that is flattening
+/// gains much less in its last third, and has none.
+pub(super) fn steady_rate([first, second, last]: [f64; 3], third_ms: i64) -> Option<f64> {
+    let is_steady =
+        second > first * STEADY_GROWTH && last > second * STEADY_GROWTH && last - second >= (second - first) / 2.0;
+    is_steady.then(|| (last - second) / third_ms as f64)
+}
+
 /// Growth after the first TTL, in which any state fills.
 fn steady_growth(subject: &Subject) -> Option<String> {
     let (warm, end) = (subject.figures.ttl_ms.unwrap_or_default().ms(), subject.elapsed().ms());
@@ -30,15 +38,7 @@ fn steady_growth(subject: &Subject) -> Option<String> {
     let [first, second, last] =
         [0, 1, 2].map(|part| subject.mean(warm + part * third, warm + (part + 1) * third, |point| point.live.bytes));
     let (first, second, last) = (first?, second?, last?);
-    // A curve that is flattening gains much less in its last third.
-    if subject.figures.live_entries < FEW_ENTRIES
-        || second < first * STEADY_GROWTH
-        || last < second * STEADY_GROWTH
-        || last - second < (second - first) / 2.0
-    {
-        return None;
-    }
-    let per_ms = (last - second) / third as f64;
+    let per_ms = steady_rate([first, second, last], third).filter(|_| subject.figures.live_entries >= FEW_ENTRIES)?;
     let (unit, name) = if end >= Span::days(2).ms() { (Span::days(1), "a day") } else { (Span::hours(1), "an hour") };
     let stored = subject.figures.stored_bytes as f64;
     let stored_per_ms = per_ms * stored / subject.figures.live_bytes as f64;

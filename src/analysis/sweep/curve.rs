@@ -83,7 +83,8 @@ pub(super) fn is_plain_dedup(study: &Study) -> bool {
     let is_plain = operator.lookback.is_none()
         && state.tiers.is_empty()
         && job.schedule.is_empty()
-        && study.options.savepoint.is_none();
+        && study.options.savepoint.is_none()
+        && job.snapshot.is_none();
     is_keep_first && is_plain && tuning.clock == TtlClock::Processing && cleanup_matters(study).is_none()
 }
 
@@ -200,9 +201,9 @@ impl<'a> Curve<'a> {
             at_stake: self.sum(&summary, |operator| operator.at_stake),
             peak_live_entries: states().map(|state| state.peak_live_entries).sum(),
             peak_live_bytes: states().map(|state| state.peak_live_bytes).sum(),
-            wrong_range: job
-                .projection
-                .is_estimate()
+            wrong_range: self
+                .operators(&summary)
+                .any(|operator| operator.wrong_range.is_some())
                 .then(|| [0, 1].map(|end| ranges.iter().map(|range| range[end]).sum())),
             cost: None,
         };

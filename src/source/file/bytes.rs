@@ -27,6 +27,8 @@ enum Content {
     Path(PathBuf),
     /// A copy of what can be read only once.
     Copy(Arc<File>),
+    /// Lines of a live source, in UTF-8.
+    Lines(Arc<[u8]>),
 }
 
 #[derive(Clone)]
@@ -69,6 +71,19 @@ pub(crate) fn cannot_open(path: &Path, error: &io::Error) -> String {
 }
 
 impl Part {
+    pub fn of_lines(label: &str, lines: &[u8]) -> Self {
+        Self { label: label.into(), content: Content::Lines(lines.into()), encoding: None }
+    }
+
+    pub fn of_copy((label, file): &(String, Arc<File>), encoding: Option<&'static Encoding>) -> Self {
+        Self { label: label.clone(), content: Content::Copy(file.clone()), encoding }
+    }
+
+    pub fn is_parquet(&self) -> bool {
+        let mut magic = [0; 4];
+        self.file().and_then(|file| file.read_exact_at(&mut magic, 0)).is_ok() && magic == *b"PAR1"
+    }
+
     /// The file that a name stands for, or a folder's files in order of name.
     pub fn list(
         name: &str,
@@ -115,6 +130,7 @@ impl Part {
         match &self.content {
             Content::Path(path) => File::open(path).map(Arc::new),
             Content::Copy(file) => Ok(file.clone()),
+            Content::Lines(_) => Err(io::ErrorKind::Unsupported.into()),
         }
     }
 
@@ -140,6 +156,13 @@ impl Part {
     /// Its text, uncompressed and in UTF-8.
     pub fn open(&self, slice: &Slice) -> Result<Text> {
         let open = || -> io::Result<Box<dyn Read>> {
+            match &self.content {
+                Content::Lines(lines) => return Ok(Box::new(io::Cursor::new(lines.clone()))),
+                _ if self.is_parquet() => {
+                    return Ok(Box::new(super::parquet::ParquetLines::open(self.file()?.try_clone()?)?));
+                }
+                _ => {}
+            }
             let file = Positioned { file: self.file()?, at: slice.bytes.start };
             let mut file = BufReader::new(file.take(slice.bytes.end - slice.bytes.start));
             Ok(match file.fill_buf()? {

@@ -17,7 +17,7 @@ const ROWS_TO_JUDGE_BY: usize = 100;
 pub(super) struct Layout {
     pub separator: u8,
     /// Records before the first row of data.
-    skipped: usize,
+    pub skipped: usize,
     pub columns: Vec<String>,
 }
 

@@ -1,10 +1,13 @@
-//! A source that reads CSV or JSON from files or standard input.
+//! Rows of CSV, JSON or Parquet: from files, standard input, or the lines of a live source.
 
 mod bytes;
 mod csv;
 mod guess;
 mod json;
+mod lines;
 mod load;
+mod parquet;
+mod sieve;
 
 use std::io::Read;
 
@@ -12,9 +15,11 @@ use bytes::{Part, Slice};
 pub(crate) use bytes::{StandardInput, cannot_open};
 use encoding_rs::Encoding;
 use jiff::tz::TimeZone;
+pub(super) use lines::LineReader;
+pub(super) use sieve::Sieve;
 
 use super::{
-    Schema, Surroundings,
+    Carrier, Copies, Outline, Payload, Schema, Surroundings,
     changelog::ChangelogKind,
     time::{TimeFormat, parse_zone},
 };
@@ -82,12 +87,17 @@ pub(super) struct FileSource {
     missing: Vec<String>,
     /// Whether `1,234` is a little over one, where its column does not show it.
     decimal_comma: bool,
+    payload: Payload,
 }
 
 fn head(part: &Part) -> Result<Vec<u8>> {
     let mut head = Vec::new();
     part.open(&Slice::WHOLE)?.take(HEAD_BYTES).read_to_end(&mut head).map_err(|error| part.error(error))?;
-    let unsupported = [(&b"PAR1"[..], "Parquet"), (b"PK\x03\x04", "a zip archive or a workbook"), (b"Obj\x01", "Avro")];
+    let unsupported = [
+        (&b"PAR1"[..], "a compressed Parquet file"),
+        (b"PK\x03\x04", "a zip archive or a workbook"),
+        (b"Obj\x01", "Avro"),
+    ];
     match unsupported.iter().find(|(magic, _)| head.starts_with(magic)) {
         Some((_, kind)) => Err(part.error(format!("it is {kind}, which is not read; export it as CSV or JSON Lines"))),
         None if head.contains(&0) => Err(part.error(
@@ -95,6 +105,16 @@ fn head(part: &Part) -> Result<Vec<u8>> {
         )),
         None => Ok(head),
     }
+}
+
+pub(super) fn separator(section: &Section) -> Result<Option<u8>> {
+    Ok(match section.get::<String>("separator")?.as_deref() {
+        Some(text) if text == "\\t" || same_name(text, "tab") => Some(b'\t'),
+        Some(text) if text.len() != 1 => {
+            return Err(section.error("separator", "a separator is one character, or \"tab\""));
+        }
+        text => text.map(|text| text.as_bytes()[0]),
+    })
 }
 
 impl Dialect {
@@ -126,21 +146,20 @@ impl Dialect {
 }
 
 impl FileSource {
+    /// A live source is judged by its first lines.
     pub fn open(
         section: &Section,
         surroundings: &Surroundings,
         changelog: Option<ChangelogKind>,
-        is_preloaded: bool,
+        needs_time: bool,
+        live_head: Option<(&str, &[u8])>,
     ) -> Result<(Self, Schema)> {
-        let parts = Self::parts(section, surroundings)?;
+        let parts = live_head.map_or_else(
+            || Self::parts(section, surroundings),
+            |(label, head)| Ok(vec![Part::of_lines(label, head)]),
+        )?;
         let (time, arrival): (Option<String>, Option<String>) = (section.get("time")?, section.get("arrival")?);
-        let separator = match section.get::<String>("separator")?.as_deref() {
-            Some(text) if text == "\\t" || same_name(text, "tab") => Some(b'\t'),
-            Some(text) if text.len() != 1 => {
-                return Err(section.error("separator", "a separator is one character, or \"tab\""));
-            }
-            text => text.map(|text| text.as_bytes()[0]),
-        };
+        let separator = separator(section)?;
         let is_debezium = changelog == Some(ChangelogKind::Debezium);
         let named_columns = time.iter().chain(&arrival).chain(&surroundings.named_columns).cloned().collect();
         let dialect = Dialect { separator, has_header: section.flag("header")?, is_debezium, named_columns };
@@ -149,12 +168,19 @@ impl FileSource {
         let first = parts.iter().find(|part| head(part).map_or(true, |head| !head.trim_ascii().is_empty()));
         let first = first.ok_or_else(|| parts[0].error("it is empty"))?;
         let head = head(first)?;
-        let (mut schema, decimal_comma) = if json::starts(&head) {
+        let (mut schema, payload) = if json::starts(&head) {
             let columns = json::JsonRows::open(first, &head, Vec::new(), is_debezium)?.columns()?;
-            (Schema { takes_paths: true, ..Schema::new(&first.label, columns) }, false)
+            let payload = if first.is_parquet() {
+                Payload::Typed("parquet")
+            } else if is_debezium {
+                Payload::Debezium
+            } else {
+                Payload::Json
+            };
+            (Schema { takes_paths: true, ..Schema::new(&first.label, columns) }, payload)
         } else {
             let layout = dialect.layout(first, &head)?;
-            (Schema::new(&first.label, layout.columns), layout.separator == b';')
+            (Schema::new(&first.label, layout.columns), Payload::Csv(layout.separator))
         };
 
         let mut find = |key: &str, name: Option<String>| {
@@ -175,11 +201,15 @@ impl FileSource {
             zone: zone.unwrap_or(TimeZone::UTC),
             order: section.get("order")?.unwrap_or_default(),
             missing: section.names("missing")?,
-            decimal_comma,
+            decimal_comma: payload == Payload::Csv(b';'),
+            payload,
         };
-        if source.time.is_none() && !is_preloaded {
-            source.time = Some(source.guess_time(section, &schema)?);
-        }
+        source.time =
+            match source.time.or_else(|| schema.columns.iter().position(|name| name == super::live::KAFKA_TIME)) {
+                None if needs_time => Some(source.guess_time(section, &schema)?),
+                None if live_head.is_some() || surroundings.is_preview => source.guess_time(section, &schema).ok(),
+                time => time,
+            };
         if changelog.is_some() {
             let envelope = ["ts_ms", "source.ts_ms"].map(|name| schema.find(name).ok().filter(|_| is_debezium));
             schema.metadata.extend(envelope.into_iter().chain([source.arrival.or(source.time)]).flatten());
@@ -201,8 +231,11 @@ impl FileSource {
                 .ok_or_else(unknown)
         });
         let encoding = encoding.transpose()?;
-        let mut parts = Vec::new();
-        for node in section.node("file").into_iter().flat_map(|node| node.items()) {
+        let (mut parts, named) = (Vec::new(), section.node("file").or_else(|| section.node("follow")));
+        if let Some(copies) = surroundings.copies {
+            return Ok(copies.iter().map(|copy| Part::of_copy(copy, encoding)).collect());
+        }
+        for node in named.into_iter().flat_map(|node| node.items()) {
             parts.extend(
                 Part::list(node.text()?, surroundings.folder, encoding, surroundings.stdin)
                     .map_err(|error| node.error(error))?,
@@ -276,6 +309,30 @@ impl FileSource {
 
     pub fn paths(&self) -> impl Iterator<Item = &std::path::Path> {
         self.parts.iter().filter_map(Part::path)
+    }
+
+    pub fn outline(&self) -> Outline {
+        let path =
+            self.paths().next().and_then(|first| if self.parts.len() > 1 { first.parent() } else { Some(first) });
+        let carrier = path.map_or(Carrier::Other, |path| Carrier::Files(path.into()));
+        Outline { carrier, payload: self.payload, time: self.time, missing: self.missing.clone() }
+    }
+
+    /// Each file's label and bytes, for a saved run.
+    pub fn copies(&self) -> Result<Copies> {
+        self.parts
+            .iter()
+            .map(|part| Ok((part.label.clone(), part.file().map_err(|error| part.error(error))?)))
+            .collect()
+    }
+
+    /// The first rows of every column, as text.
+    pub fn preview(&self, schema: &Schema, rows: usize) -> Vec<Vec<String>> {
+        let all: Vec<usize> = (0..schema.columns.len()).collect();
+        self.first_rows(schema, &all, rows)
+            .iter()
+            .map(|row| row.iter().map(|value| value.with_text(str::to_owned)).collect())
+            .collect()
     }
 
     pub fn has_arrival(&self) -> bool {

@@ -10,7 +10,7 @@ use std::time::Duration;
 pub(crate) use restore::Restore;
 pub(crate) use rocks::{
     CompactionStyle, DiskAction, DiskEvent, DiskWork, FileReport, LEVEL_0_FILES, RocksOptions, SlotMemory, Split,
-    Trigger, Wait,
+    SstFile, Trigger, Wait,
 };
 use rocks::{Database, Stores};
 use serde::{Deserialize, Serialize};

@@ -51,12 +51,8 @@ impl Backend {
         Ok(Checkpoint { files, heap_bytes: on_heap(true), fixed_bytes: metadata + on_heap(false) + small_files })
     }
 
-    /// A canonical savepoint. It flushes nothing.
-    pub(crate) fn savepoint(&self) -> SavedBackend {
-        self.save(SnapshotForm::Canonical)
-    }
-
-    pub(super) fn save(&self, form: SnapshotForm) -> SavedBackend {
+    /// A copy of every state. It flushes nothing.
+    pub(crate) fn save(&self, form: SnapshotForm) -> SavedBackend {
         SavedBackend { layout: self.layout, states: self.stores.iter().map(|store| store.save(form)).collect() }
     }
 }

@@ -44,6 +44,13 @@ impl Backend {
         })
     }
 
+    /// Forgets all keyed state of the other keys. For the twin, which is on the heap.
+    pub(crate) fn keep_keys(&mut self, keeps: impl Fn(&crate::state::Key) -> bool) {
+        for store in self.stores.iter_mut().filter(|store| store.spec.scope == crate::state::Scope::Keyed) {
+            store.keep_keys(self.layout, &keeps);
+        }
+    }
+
     pub(crate) fn stores(&self) -> &[Store] {
         &self.stores
     }

@@ -50,6 +50,16 @@ pub(crate) struct Tally {
 }
 
 impl Tally {
+    /// Expired entries that are no longer stored.
+    pub fn lost(&self) -> u64 {
+        self.replaced
+            + self.removed_on_read
+            + self.removed_by_cleanup
+            + self.removed_by_compaction
+            + self.removed_by_snapshot
+            + self.lost_with_files
+    }
+
     pub fn counts_mut(&mut self) -> [&mut u64; 12] {
         [
             &mut self.written,

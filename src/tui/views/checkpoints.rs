@@ -12,6 +12,7 @@ use crate::{
     state::backend::BackendKind,
     tui::{
         App,
+        keys::Intent,
         widgets::{Column, Fold, Look, Table, Unit, panel, placeholder},
     },
     units::Size,
@@ -38,7 +39,11 @@ pub(super) fn draw(app: &App, area: Rect, buffer: &mut Buffer) {
     if summary.checkpoints.is_empty() {
         return placeholder(
             theme,
-            "No checkpoint has been taken. P takes one, and b sets the interval.",
+            &format!(
+                "No checkpoint has been taken. {} takes one, and {} sets the interval.",
+                app.keys.label(Intent::Checkpoint),
+                app.keys.label(Intent::EditBackend)
+            ),
             panel(theme, &title, area, buffer),
             buffer,
         );
@@ -51,8 +56,7 @@ pub(super) fn draw(app: &App, area: Rect, buffer: &mut Buffer) {
         }),
         series(app, "retained", Look::Dotted, theme.overwritten, |sample| sample.checkpoint.retained_bytes),
     ];
-    let chart =
-        history_chart(app, all, Unit::Bytes, Fold::Latest, "earlier full size", |sample| sample.checkpoint.full_bytes);
+    let chart = history_chart(app, all, Unit::Bytes, Fold::Latest, "full size", |sample| sample.checkpoint.full_bytes);
     chart.draw(theme, panel(theme, &title, top, buffer), buffer);
 
     let row = |checkpoint: &CheckpointSummary| {

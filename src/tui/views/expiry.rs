@@ -8,10 +8,11 @@ use ratatui::{
 };
 
 use crate::{
-    model::{StateSummary, Timeline},
+    model::{StateSummary, Subject, Timeline},
     state::store::Amount,
     tui::{
         App,
+        keys::Intent,
         widgets::{Chart, Fold, Look, Series, Unit, flow, panel, paragraphs, placeholder},
     },
     units::{Millis, Size, Span, counted, grouped},
@@ -29,6 +30,9 @@ fn fates(app: &App, state: &StateSummary, timeline: Option<&Timeline>, width: u1
         Size(state.expired_bytes),
         overdue.unwrap_or_default()
     );
+    if matches!(app.frame.subject, Subject::Snapshot(_)) {
+        return paragraphs([(stored, theme.expired)], width);
+    }
     let mut lines = paragraphs(
         [
             (stored, theme.expired),
@@ -69,12 +73,18 @@ pub(super) fn draw(app: &App, area: Rect, buffer: &mut Buffer) {
     let (theme, state) = (&app.theme, &app.frame.summary.states[app.state]);
     let title = format!("{} · what has expired", state.path());
     let Some(ttl) = state.ttl_ms else {
-        let advice = if state.takes_ttl {
-            "This state has no TTL, so nothing in it ever expires. Press e to give it one."
-        } else {
-            "No TTL applies to this state."
+        let advice = match (state.takes_ttl, &app.frame.subject) {
+            (true, Subject::Run) => format!(
+                "This state has no TTL, so nothing in it ever expires. Press {} to give it one.",
+                app.keys.label(Intent::Edit)
+            ),
+            (true, Subject::Snapshot(_)) => {
+                format!("A snapshot does not store its TTL. Press {} to assume one.", app.keys.label(Intent::Edit))
+            }
+            (false, Subject::Run) => "No TTL applies to this state.".into(),
+            _ => "This state has no TTL, so nothing in it ever expires.".into(),
         };
-        return placeholder(theme, advice, panel(theme, &title, area, buffer), buffer);
+        return placeholder(theme, &advice, panel(theme, &title, area, buffer), buffer);
     };
     let timeline =
         app.answers.timeline.as_ref().filter(|timeline| timeline.state == app.state && !timeline.ahead.is_empty());
@@ -91,19 +101,28 @@ pub(super) fn draw(app: &App, area: Rect, buffer: &mut Buffer) {
     let from = now.saturating_sub(bucket.ms().saturating_mul(behind.len() as i64));
     let series = vec![
         Series {
-            label: "expired, still stored",
+            label: "expired, still stored".into(),
             look: Look::Shaded,
             style: theme.expired,
             points: running(behind.iter().rev().copied(), from, *bucket),
         },
         Series {
-            label: "will expire",
+            label: "will expire".into(),
             look: Look::Solid,
             style: theme.live,
             points: running(ahead.iter().copied(), *now, *bucket),
         },
     ];
     let range = now.saturating_sub(ttl.ms())..now.saturating_add(ttl.ms());
-    Chart { series, unit: Unit::Count, fold: Fold::Rate, range, origin: (*now, "now"), marks: &[], reading: None }
-        .draw(theme, inner, buffer);
+    Chart {
+        series,
+        unit: Unit::Count,
+        fold: Fold::Rate,
+        range,
+        origin: (*now, "now"),
+        marks: &[],
+        least_top: 0.0,
+        reading: None,
+    }
+    .draw(theme, inner, buffer);
 }

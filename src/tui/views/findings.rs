@@ -11,6 +11,7 @@ use crate::{
     model::Finding,
     tui::{
         App,
+        keys::Intent,
         widgets::{Column, Table, panel, paragraphs, placeholder},
     },
 };
@@ -46,12 +47,18 @@ pub(super) fn draw(app: &App, area: Rect, buffer: &mut Buffer) {
 
     let finding = &findings[selected];
     let inner = panel(theme, &format!("{} · {}", finding.name, finding.subject), bottom, buffer);
-    let fix = finding.fix_text().map(|fix| (format!("Enter applies {fix}"), theme.good));
+    let fix = finding.fix_text().map(|fix| (format!("{} applies {fix}", app.keys.label(Intent::Open)), theme.good));
     let silence = (
-        format!("s silences it for now. For good, put silence = [\"{}\"] at the top of the job file.", finding.name),
+        format!(
+            "{} silences it for now. For good, put silence = [\"{}\"] at the top of the job file.",
+            app.keys.label(Intent::Silence),
+            finding.name
+        ),
         theme.dim,
     );
-    let texts =
-        [(finding.message.clone(), theme.text), (String::new(), theme.text)].into_iter().chain(fix).chain([silence]);
+    let texts = [(finding.message.clone(), theme.text), (String::new(), theme.text)]
+        .into_iter()
+        .chain(fix)
+        .chain(app.is_of_a_run().then_some(silence));
     Paragraph::new(paragraphs(texts, inner.width.min(100))).render(inner, buffer);
 }

@@ -64,7 +64,7 @@ fn row<'a>(app: &App, has_collections: bool, row: &KeyRow) -> Vec<Line<'a>> {
         left.unwrap_or_default(),
         entries,
         Size(row.stored.bytes).to_string(),
-        short_count(row.heat.into()),
+        if row.heat > 0 { short_count(row.heat.into()) } else { String::new() },
     ];
     [Line::raw(row.key.clone()), status]
         .into_iter()
@@ -81,7 +81,12 @@ pub(super) fn draw(app: &App, area: Rect, buffer: &mut Buffer) {
     };
     let inner = panel(
         theme,
-        &format!("{} · keys by {}{filter}", app.frame.summary.states[app.state].path(), wanted.order),
+        &format!(
+            "{} · {} by {}{filter}",
+            app.frame.summary.states[app.state].path(),
+            if matches!(app.frame.subject, crate::model::Subject::Snapshot(_)) { "the largest keys" } else { "keys" },
+            wanted.order
+        ),
         area,
         buffer,
     );

@@ -1,9 +1,13 @@
 //! The views, a file each. They only read the app.
 
 mod activity;
+mod ages;
 mod checkpoints;
+mod cluster;
+mod compare;
 mod expiry;
 mod findings;
+mod history;
 mod keys;
 pub(super) mod life;
 mod results;
@@ -11,15 +15,15 @@ mod states;
 mod storage;
 mod tune;
 
-use ratatui::{buffer::Buffer, layout::Rect, style::Style};
+use ratatui::{buffer::Buffer, layout::Rect, style::Style, text::Line};
 
 use super::{
     App,
-    widgets::{Chart, Fold, Look, Series, Unit},
+    widgets::{Chart, Column, Fold, Look, Series, Table, Unit},
 };
 use crate::{
     job::Knob,
-    model::{Frame, Query, Sample, Tuning},
+    model::{Frame, Query, Sample, Subject, Tuning},
     units::{Millis, Span},
 };
 
@@ -33,6 +37,12 @@ pub(super) enum View {
     Keys,
     Tune,
     Findings,
+    History,
+    Compare,
+    /// The states of a snapshot.
+    Ages,
+    /// A running Flink job.
+    Cluster,
 }
 
 pub(super) enum Opening {
@@ -40,25 +50,38 @@ pub(super) enum Opening {
     /// That key's life.
     Key(String),
     Apply(Box<Tuning>),
+    RollBack(u64),
 }
 
 impl View {
-    pub const ALL: [Self; 8] = [
-        Self::States,
-        Self::Expiry,
-        Self::Storage,
-        Self::Checkpoints,
-        Self::Results,
-        Self::Keys,
-        Self::Tune,
-        Self::Findings,
-    ];
+    pub const COUNT: usize = Self::Cluster as usize + 1;
 
-    pub fn title(self, frame: &Frame) -> String {
-        match frame.summary.findings.len() {
-            count @ 1.. if self == Self::Findings => format!("Findings {count}"),
-            _ => format!("{self:?}"),
+    /// In the order of their digits.
+    pub fn all(frame: &Frame) -> &'static [Self] {
+        use View::*;
+        match frame.subject {
+            Subject::Run => &[States, Expiry, Storage, Checkpoints, Results, Keys, Tune, Findings, History, Compare],
+            Subject::Program => &[States, Expiry, Storage, Keys],
+            Subject::Snapshot(_) => &[Ages, Expiry, Storage, Keys, Findings],
+            Subject::Cluster(_) => &[Cluster, Findings],
         }
+    }
+
+    pub fn title(self) -> &'static str {
+        [
+            "States",
+            "Expiry",
+            "Storage",
+            "Checkpoints",
+            "Results",
+            "Keys",
+            "Tune",
+            "Findings",
+            "History",
+            "Compare",
+            "States",
+            "Checkpoints",
+        ][self as usize]
     }
 
     /// What it needs to know beyond the frame.
@@ -68,7 +91,7 @@ impl View {
             Self::Storage => Some(Query::Files { state: app.state }),
             Self::Keys => Some(Query::Keys(keys::query(app))),
             Self::Tune => Some(Query::Sweep(tune::request(app))),
-            Self::States | Self::Checkpoints | Self::Results | Self::Findings => None,
+            _ => None,
         }
     }
 
@@ -80,7 +103,9 @@ impl View {
             Self::Keys => Some(keys::page(app).map_or(0, |page| page.total)),
             Self::Tune => Some(tune::points(app).len()),
             Self::Findings => Some(app.frame.summary.findings.len()),
-            Self::States | Self::Expiry | Self::Checkpoints => None,
+            Self::History => Some(app.frame.versions.len()),
+            Self::Cluster => Some(cluster::parts(app).len()),
+            Self::States | Self::Expiry | Self::Checkpoints | Self::Compare | Self::Ages => None,
         }
     }
 
@@ -89,6 +114,10 @@ impl View {
         let (row, mut tuning) = (app.row()?, app.frame.tuning.clone());
         match self {
             Self::Storage => return Some(Opening::Detail),
+            _ if !app.is_of_a_run() => return None,
+            Self::History => {
+                return history::selected(app).filter(|_| row > 0).map(|version| Opening::RollBack(version.number));
+            }
             Self::Results => return Some(Opening::Key(results::damage(app)[row].key.clone())),
             Self::Keys => return Some(Opening::Key(keys::selected(app)?.key.clone())),
             Self::Tune => tuning.states[app.state].ttl = Some(tune::points(app)[row].ttl_ms),
@@ -100,7 +129,7 @@ impl View {
                     Knob::named(state, &remedy.setting)?.set(&mut tuning, &remedy.value).ok()?;
                 }
             }
-            Self::States | Self::Expiry | Self::Checkpoints => return None,
+            _ => return None,
         }
         Some(Opening::Apply(Box::new(tuning)))
     }
@@ -115,6 +144,10 @@ impl View {
             Self::Keys => keys::draw(app, area, buffer),
             Self::Tune => tune::draw(app, area, buffer),
             Self::Findings => findings::draw(app, area, buffer),
+            Self::History => history::draw(app, area, buffer),
+            Self::Compare => compare::draw(app, area, buffer),
+            Self::Ages => ages::draw(app, area, buffer),
+            Self::Cluster => cluster::draw(app, area, buffer),
         }
     }
 }
@@ -124,10 +157,32 @@ fn elapsed(app: &App, time: Millis) -> String {
     Span::between(app.frame.summary.start_ms, time).rough().to_string()
 }
 
+/// Rows of texts under titles, of which so many from the left are words. The last columns are the first to go.
+fn draw_cells(
+    app: &App,
+    titles: &[&'static str],
+    words: usize,
+    rows: Vec<Vec<String>>,
+    selected: usize,
+    area: Rect,
+    buffer: &mut Buffer,
+) {
+    let column = |(index, title): (usize, &&'static str)| match index {
+        0 => Column::words(title, 0).flexible(18),
+        _ if index < words => Column::words(title, if *title == "kind" { 5 } else { 0 }),
+        _ => Column::number(title, if ["expired", "dropped", "grown"].contains(title) { 1 } else { index as u8 }),
+    };
+    let (columns, rows): (Vec<Column>, _) = (
+        titles.iter().enumerate().map(column).collect(),
+        rows.into_iter().map(|row| row.into_iter().map(Line::raw).collect()).collect(),
+    );
+    Table { columns: &columns, rows, selected: Some(selected) }.draw(&app.theme, area, buffer);
+}
+
 /// A series of the run's history.
-fn series(app: &App, label: &'static str, look: Look, style: Style, figure: impl Fn(&Sample) -> u64) -> Series {
+fn series(app: &App, label: &str, look: Look, style: Style, figure: impl Fn(&Sample) -> u64) -> Series {
     let points = app.frame.history.samples.iter().map(|sample| (sample.time, figure(sample) as f64));
-    Series { label, look, style, points: points.collect() }
+    Series { label: label.into(), look, style, points: points.collect() }
 }
 
 /// A chart of the run's history. After a replay, `compared` is also drawn for the earlier run.
@@ -136,13 +191,18 @@ fn history_chart<'a>(
     mut series: Vec<Series>,
     unit: Unit,
     fold: Fold,
-    label: &'static str,
+    compared_name: &str,
     compared: impl Fn(&Sample) -> u64,
 ) -> Chart<'a> {
     let frame = &app.frame;
     series.extend(frame.baseline.as_ref().map(|baseline| {
-        let points = baseline.samples.iter().map(|sample| (sample.time, compared(sample) as f64)).collect();
-        Series { label, look: Look::Dashed, style: app.theme.earlier, points }
+        let points = baseline.history.samples.iter().map(|sample| (sample.time, compared(sample) as f64)).collect();
+        Series {
+            label: format!("{} {compared_name}", baseline.label).trim().into(),
+            look: Look::Dashed,
+            style: app.theme.earlier,
+            points,
+        }
     }));
     let reading = Some(app.window.cursor.map_or((frame.summary.clock_ms, false), |cursor| (cursor, true)));
     Chart {
@@ -152,6 +212,7 @@ fn history_chart<'a>(
         range: app.window.range(frame),
         origin: (frame.summary.start_ms, "0"),
         marks: &frame.history.marks,
+        least_top: 0.0,
         reading,
     }
 }

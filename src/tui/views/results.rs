@@ -98,7 +98,7 @@ pub(super) fn draw(app: &App, area: Rect, buffer: &mut Buffer) {
     let (fold, measure) =
         if app.measure.is_multiple_of(2) { (Fold::Rate, "as they come") } else { (Fold::Latest, "in total") };
     let inner = panel(theme, &format!("{} · results {measure}", operators[index].uid), middle, buffer);
-    history_chart(app, all, Unit::Count, fold, "wrong earlier", wrong).draw(theme, inner, buffer);
+    history_chart(app, all, Unit::Count, fold, "wrong", wrong).draw(theme, inner, buffer);
     draw_damage(app, &operators[index], bottom, buffer);
 }
 

@@ -13,6 +13,7 @@ use crate::{
     state::store::Amount,
     tui::{
         App,
+        keys::Intent,
         widgets::{Column, Fold, Look, Table, Unit, panel},
     },
     units::{Size, short_count},
@@ -77,8 +78,35 @@ pub(super) fn draw(app: &App, area: Rect, buffer: &mut Buffer) {
     };
     let [list, middle, bottom] =
         Layout::vertical([Constraint::Length(listed), Constraint::Fill(1), Constraint::Length(feed)]).areas(area);
-    let rows = states.iter().enumerate().map(|(index, state)| row(app, index, state)).collect();
-    let title = if states.iter().any(|state| state.ages_by_event_time) {
+    let past =
+        app.window.cursor.and_then(|cursor| app.frame.history.samples.iter().rfind(|sample| sample.time <= cursor));
+    let shown = |(index, state): (usize, &StateSummary)| match past.map(|sample| sample.states[index]) {
+        Some(StatePoint { live, expired, twin, stored_bytes }) => {
+            let (twin_entries, subtask_stored_bytes) = (state.twin_entries.map(|_| twin.entries), Vec::new());
+            let then = StateSummary {
+                live_entries: live.entries,
+                live_bytes: live.bytes,
+                expired_entries: expired.entries,
+                stored_bytes,
+                twin_entries,
+                subtask_stored_bytes,
+                ..state.clone()
+            };
+            // Its settings, peak and trend are known only as they are now.
+            let is_recorded = |column: usize| !matches!(column, 2 | 3 | 7 | 10);
+            row(app, index, &then)
+                .into_iter()
+                .enumerate()
+                .map(|(column, cell)| if is_recorded(column) { cell } else { Line::default() })
+                .collect()
+        }
+        None => row(app, index, state),
+    };
+    let rows = states.iter().enumerate().map(shown).collect();
+    let title = if let Some(sample) = past {
+        let rewind = app.is_of_a_run().then(|| format!(" · {} goes on from here", app.keys.label(Intent::Rewind)));
+        format!("States at {}{}", super::elapsed(app, sample.time), rewind.unwrap_or_default())
+    } else if states.iter().any(|state| state.ages_by_event_time) {
         format!("States · {}", text::EVENT_TIME_NOTE)
     } else {
         "States".into()
@@ -116,7 +144,7 @@ pub(super) fn draw_chart(app: &App, measure: usize, area: Rect, buffer: &mut Buf
             vec![series(app, "stored", Look::Solid, theme.live, stored)],
             Unit::Bytes,
             Fold::Latest,
-            "earlier run",
+            "",
             stored,
         )
     } else {
@@ -134,7 +162,7 @@ pub(super) fn draw_chart(app: &App, measure: usize, area: Rect, buffer: &mut Buf
             all,
             if measure == 0 { Unit::Count } else { Unit::Bytes },
             Fold::Latest,
-            "earlier run",
+            "",
             of(|point| point.live),
         )
     };

@@ -10,7 +10,7 @@ use ratatui::{
 
 use super::{activity, states};
 use crate::{
-    model::{Files, Level, StateSummary},
+    model::{Files, Level, StateSummary, Subject},
     report::text,
     state::{
         Scope,
@@ -18,6 +18,7 @@ use crate::{
     },
     tui::{
         App, Theme,
+        keys::Intent,
         widgets::{Column, Table, flow, keyed, panel, paragraphs, placeholder, stacked_bar, text_popup},
     },
     units::{Share, Size, Span, counted, grouped},
@@ -33,6 +34,10 @@ const COLUMNS: [Column; 8] = [
     Column::words("content", 4),
     Column::words("waits for", 2).flexible(16),
 ];
+
+fn is_snapshot(app: &App) -> bool {
+    matches!(app.frame.subject, Subject::Snapshot(_))
+}
 
 pub(super) fn files(app: &App) -> Option<&Files> {
     app.answers.files.as_ref().filter(|files| files.state == app.state)
@@ -63,7 +68,10 @@ fn overview(app: &App, state: &StateSummary, width: u16) -> Vec<Line<'static>> {
         )
     };
     let mut lines = flow(
-        [fact("memtable", Size(state.memtable_bytes).to_string())].into_iter().chain(state.levels.iter().map(level)),
+        [fact("memtable", Size(state.memtable_bytes).to_string())]
+            .into_iter()
+            .filter(|_| !is_snapshot(app))
+            .chain(state.levels.iter().map(level)),
         width,
     );
     if let Some(split) = files(app).map(|files| files.split).filter(|split| split.total() > 0) {
@@ -85,7 +93,7 @@ fn overview(app: &App, state: &StateSummary, width: u16) -> Vec<Line<'static>> {
         "compaction",
         format!("rewrote {}, freed {}", Size(state.disk.rewritten_bytes), Size(state.disk.freed_bytes)),
     );
-    lines.extend(flow([work].into_iter().chain(memory).chain(lost), width));
+    lines.extend(flow([work].into_iter().filter(|_| !is_snapshot(app)).chain(memory).chain(lost), width));
     lines
 }
 
@@ -101,7 +109,8 @@ fn heap_overview(app: &App, state: &StateSummary, width: u16) -> Vec<Line<'stati
         width,
     ));
     let cleanup = match app.frame.tuning.states[app.state].config().map(|config| config.incremental_cleanup()) {
-        None => "There is no TTL, so there is no cleanup.".into(),
+        _ if is_snapshot(app) => "A canonical savepoint holds no RocksDB files. To see what lies in which file, and why, inspect a retained checkpoint or a native savepoint.".into(),
+None => "There is no TTL, so there is no cleanup.".into(),
         Some(None) => "Incremental cleanup is off, so only a read removes an expired entry.".into(),
         Some(Some(cleanup)) => format!(
             "Incremental cleanup has checked {} and removed {}. It checks about {} on each access{}, and none while the state is idle.",
@@ -213,23 +222,48 @@ pub(super) fn draw(app: &App, area: Rect, buffer: &mut Buffer) {
         "{} · {} {}",
         state.path(),
         Size(state.stored_bytes),
-        if is_on_heap { "on the heap" } else { "in RocksDB" }
+        if !is_on_heap {
+            "in RocksDB"
+        } else if is_snapshot(app) {
+            "in the savepoint"
+        } else {
+            "on the heap"
+        }
     );
     Paragraph::new(lines).render(panel(theme, &title, top, buffer), buffer);
     if is_on_heap {
-        return states::draw_chart(app, 1, rest, buffer);
+        return if is_snapshot(app) {
+            super::ages::draw_chart(app, true, rest, buffer)
+        } else {
+            states::draw_chart(app, 1, rest, buffer)
+        };
     }
-
-    let chart_height = if rest.height >= 30 { rest.height / 3 } else { 0 };
-    let [chart, middle, bottom] =
-        Layout::vertical([Constraint::Length(chart_height), Constraint::Fill(1), Constraint::Fill(1)]).areas(rest);
+    let chart_height = if rest.height >= 30 && !is_snapshot(app) { rest.height / 3 } else { 0 };
+    let [chart, middle, bottom] = Layout::vertical([
+        Constraint::Length(chart_height),
+        Constraint::Fill(1),
+        if is_snapshot(app) { Constraint::Length(0) } else { Constraint::Fill(1) },
+    ])
+    .areas(rest);
     if chart_height > 0 {
         states::draw_chart(app, 2, chart, buffer);
     }
     activity::draw(app, Some(app.state), bottom, buffer);
     let inner = panel(theme, "SST files", middle, buffer);
     let (Some(files), Some(selected)) = (files(app), app.row()) else {
-        return placeholder(theme, "No files yet. A checkpoint, or F, flushes the memtable into one.", inner, buffer);
+        return placeholder(
+            theme,
+            &if app.is_of_a_run() {
+                format!(
+                    "No files yet. A checkpoint, or {}, flushes the memtable into one.",
+                    app.keys.label(Intent::Flush)
+                )
+            } else {
+                "No files.".into()
+            },
+            inner,
+            buffer,
+        );
     };
     let row = |(subtask, file): &(usize, FileReport)| {
         vec![

@@ -43,7 +43,7 @@ pub(in crate::tui) enum Fold {
 }
 
 pub(in crate::tui) struct Series {
-    pub label: &'static str,
+    pub label: String,
     pub look: Look,
     pub style: Style,
     /// In order of time.
@@ -58,6 +58,8 @@ pub(in crate::tui) struct Chart<'a> {
     /// The time that the axis counts from, and its name.
     pub origin: (Millis, &'static str),
     pub marks: &'a [Mark],
+    /// So that two charts can share a scale.
+    pub least_top: f64,
     /// The time that the legend gives values for, and whether a line is drawn there.
     pub reading: Option<(Millis, bool)>,
 }
@@ -119,14 +121,17 @@ impl Chart<'_> {
                 theme,
                 series.glyph(),
                 series.style,
-                series.label,
+                &series.label,
                 value.map(|value| self.unit.format(value)).unwrap_or_default(),
             )
         };
-        let cursor = self
-            .reading
-            .filter(|(_, is_drawn)| *is_drawn)
-            .map(|(time, _)| format!("at {}", Span::between(self.origin.0, time).rough()));
+        let cursor = self.reading.filter(|(_, is_drawn)| *is_drawn).map(|(time, _)| {
+            if time < self.origin.0 {
+                format!("at −{}", Span::between(time, self.origin.0).rough())
+            } else {
+                format!("at {}", Span::between(self.origin.0, time).rough())
+            }
+        });
         let per = (self.fold == Fold::Rate).then(|| format!("per {}", Span::millis(period)));
         let notes = per.into_iter().chain(cursor).map(|note| Line::from(Text::styled(note, theme.title)));
         flow(self.series.iter().map(entry).chain(notes), width)
@@ -139,7 +144,9 @@ impl Chart<'_> {
         let legend = self.legend(theme, period, area.width);
         let has_marks = self.marks.iter().any(|mark| (self.range.start..=self.range.end).contains(&mark.time));
         let height = area.height.saturating_sub(legend.len() as u16 + 2 + u16::from(has_marks));
-        let plot = Rect { x: area.x + margin, y: area.y + legend.len() as u16, width: columns, height };
+        // With an even height, the middle label is half of the top one.
+        let (spare, height) = if height > 4 { (height % 2, height - height % 2) } else { (0, height) };
+        let plot = Rect { x: area.x + margin, y: area.y + legend.len() as u16 + spare, width: columns, height };
         Paragraph::new(legend).render(area, buffer);
         if height == 0 || columns < 8 {
             return;
@@ -160,7 +167,7 @@ impl Chart<'_> {
                 .fold(0.0, f64::max)
         };
         let areas = highest(&[Look::Solid, Look::Shaded]).max(highest(&[Look::Dashed]));
-        let top = self.unit.ceiling(areas.max(highest(&[Look::Dotted]).min(areas * HEADROOM)));
+        let top = self.unit.ceiling(areas.max(highest(&[Look::Dotted]).min(areas * HEADROOM)).max(self.least_top));
         let rows = |value: f64| value / top * f64::from(height);
 
         for (column, x) in (plot.left()..plot.right()).enumerate() {

@@ -33,9 +33,18 @@ pub(crate) struct SstFile {
     pub bytes: u64,
     pub records: u64,
     pub tombstones: u64,
-    pub(super) created: Millis,
-    pub(super) oldest_ancestor: Millis,
-    pub(super) keys: RangeInclusive<Vec<u8>>,
+    pub created: Millis,
+    pub oldest_ancestor: Millis,
+    pub keys: RangeInclusive<Vec<u8>>,
+}
+
+impl SstFile {
+    /// `family` is all the files of its state, and `split` is in any unit.
+    pub fn report(&self, options: &RocksOptions, family: &[Self], split: Split) -> FileReport {
+        let Self { number, level, bytes, records, tombstones, created, .. } = *self;
+        let (wait, due) = (wait(options, family, self), due(options, family, self));
+        FileReport { number, level, bytes, records, tombstones, created, split: split.scaled_to(bytes), wait, due }
+    }
 }
 
 /// Shares of compressed bytes, so estimates.
@@ -53,7 +62,7 @@ impl Split {
         self.live + self.expired + self.overwritten + self.tombstones
     }
 
-    fn scaled_to(self, bytes: u64) -> Self {
+    pub fn scaled_to(self, bytes: u64) -> Self {
         let scale = |part: u64| (u128::from(part) * u128::from(bytes) / u128::from(self.total().max(1))) as u64;
         Self {
             live: scale(self.live),
@@ -221,9 +230,7 @@ impl Database {
                     settled.insert(&record.key);
                 }
             }
-            let SstFile { number, level, bytes, records, tombstones, created, .. } = *file;
-            let (wait, due) = (wait(&self.options, &family.files, file), due(&self.options, &family.files, file));
-            FileReport { number, level, bytes, records, tombstones, created, split: split.scaled_to(bytes), wait, due }
+            file.report(&self.options, &family.files, split)
         };
         Ok(family.files.iter().map(describe).collect())
     }

@@ -1,4 +1,4 @@
-//! Noticing that the job file was saved.
+//! Noticing that a job file or a theme was saved.
 
 use std::{path::Path, time::Duration};
 
@@ -9,9 +9,9 @@ use notify_debouncer_full::{DebounceEventResult, Debouncer, RecommendedCache, ne
 const SETTLE: Duration = Duration::from_millis(150);
 
 /// It watches for as long as it lives.
-pub(super) type Watcher = Debouncer<RecommendedWatcher, RecommendedCache>;
+pub(crate) type Watcher = Debouncer<RecommendedWatcher, RecommendedCache>;
 
-pub(super) fn watch(file: &Path, mut on_change: impl FnMut() + Send + 'static) -> notify::Result<Watcher> {
+pub(crate) fn watch(file: &Path, mut on_change: impl FnMut() + Send + 'static) -> notify::Result<Watcher> {
     let file = file.canonicalize()?;
     let name = file.file_name().unwrap_or_default().to_owned();
     let mut watcher = new_debouncer(SETTLE, None, move |events: DebounceEventResult| {

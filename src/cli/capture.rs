@@ -1,0 +1,83 @@
+use std::{fs::File, io::Write, path::PathBuf, process::ExitCode};
+
+use super::{
+    live_args::LiveArgs,
+    output::{Signals, tell, warn},
+};
+use crate::{
+    Error, Result,
+    job::Moment,
+    source::Skips,
+    units::{Millis, counted, wall_clock},
+};
+
+#[derive(clap::Args)]
+#[command(
+    after_help = "Kafka is saved as JSON Lines, up to its present end unless --until says otherwise.\nA pipe or a followed file is saved as it is, until its end, --until or Ctrl-C."
+)]
+pub(super) struct Arguments {
+    /// kafka://HOST:PORT/TOPIC, a job file with a live source, a file with --follow, or - for standard input
+    target: String,
+    /// A new file. With .zst at the end of its name, it is compressed
+    #[arg(short, long, value_name = "FILE")]
+    output: PathBuf,
+    #[command(flatten)]
+    live: LiveArgs,
+}
+
+impl Arguments {
+    pub fn execute(self) -> Result<ExitCode> {
+        let (mut target, path) = (self.live.target(&self.target)?, &self.output);
+        let is_kafka = target.reads_kafka()?;
+        target.taps.follows = true;
+        if is_kafka && self.live.until.is_none() {
+            target.live_flags.push(("until", "latest".into(), crate::settings::Place::named("--until")));
+        }
+        let until = self
+            .live
+            .until
+            .as_ref()
+            .filter(|_| !is_kafka)
+            .map(|text| text.parse::<Moment>())
+            .transpose()
+            .map_err(|error| Error::at("--until", error))?;
+        let until = until.map_or(Millis::MAX, |until| until.on_clock(wall_clock()));
+        let failed = |error: std::io::Error| Error::new(format!("cannot write {}: {error}", path.display()));
+        if path.exists() {
+            return Err(Error::at(
+                "--output",
+                format!("{} exists, and a capture may not be had again; name a new file", path.display()),
+            ));
+        }
+        let (tap, file) = (target.first_tap()?, File::create_new(path).map_err(failed)?);
+        let is_packed = path.extension().is_some_and(|extension| extension == "zst");
+        let mut file: Box<dyn Write> = if is_packed {
+            Box::new(zstd::Encoder::new(file, 0).map_err(failed)?.auto_finish())
+        } else {
+            Box::new(std::io::BufWriter::new(file))
+        };
+        let (mut lines, mut skips) = (0, Skips::default());
+        Signals::catch()?;
+        let outcome = tap.each_line(|line| {
+            match line {
+                Some(Ok(text)) => {
+                    (lines, ()) =
+                        (lines + 1, file.write_all(text).and_then(|()| file.write_all(b"\n")).map_err(failed)?)
+                }
+                Some(Err(reason)) => skips.count(&String::from_utf8_lossy(reason), || {
+                    (format!("the place of line {}", lines + 1), String::new())
+                }),
+                None => file.flush().map_err(failed)?,
+            }
+            Ok(line.is_some() || (Signals::caught().is_none() && wall_clock() < until))
+        });
+        file.flush().map_err(failed)?;
+        warn(crate::report::text::skip_warnings(&skips.0));
+        if lines == 0 {
+            _ = std::fs::remove_file(path);
+            return outcome.and(Err(Error::new("there were no rows in this range, so nothing was saved")));
+        }
+        tell(&format!("Saved {} to {}", counted(lines, "line"), path.display()));
+        outcome.map(|()| ExitCode::SUCCESS)
+    }
+}

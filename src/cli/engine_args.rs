@@ -1,0 +1,60 @@
+//! The flags of an engine that plays: the workbench's own, or one that is served.
+
+use std::path::PathBuf;
+
+use super::job_args::JobArgs;
+use crate::{
+    Result,
+    job::{Job, Target},
+    lab::{Lab, Plan, Playback, StateFolder},
+    link::Metrics,
+    model::Pace,
+    operator::Registry,
+};
+
+#[derive(clap::Args)]
+#[group(skip)]
+pub(super) struct EngineArgs {
+    /// Virtual time for each second, such as 2h, or max [default: in the workbench, the whole input in a minute]
+    #[arg(long, value_name = "DURATION|max", help_heading = "Engine")]
+    pub speed: Option<Pace>,
+    /// Start paused
+    #[arg(long, help_heading = "Engine")]
+    paused: bool,
+    /// Keep checkpoints in this folder, and resume from the last
+    #[arg(long, value_name = "FOLDER", help_heading = "Engine")]
+    state_dir: Option<PathBuf>,
+    /// Serve Prometheus metrics. A port alone is on loopback
+    #[arg(long, value_name = "[HOST:]PORT", help_heading = "Engine")]
+    metrics: Option<String>,
+    #[command(flatten)]
+    pub job: JobArgs,
+}
+
+impl EngineArgs {
+    pub fn target(&self, name: &str, registry: &Registry) -> Result<Target> {
+        let mut target = self.job.target(name, registry)?;
+        target.taps.follows = true;
+        Ok(target)
+    }
+
+    pub fn plan(&self, target: Target, shows_captions: bool) -> Result<Plan> {
+        let job = (!target.is_live()?).then(|| Job::load(&target)).transpose()?;
+        let playback = Playback { is_paused: self.paused, pace: self.speed, shows_captions };
+        Ok(Plan {
+            job,
+            target,
+            options: self.job.run_options()?,
+            playback,
+            folder: self.state_dir.as_deref().map(StateFolder::open).transpose()?,
+        })
+    }
+
+    pub fn metrics(&self) -> Result<Option<Metrics>> {
+        self.metrics.as_deref().map(Metrics::bind).transpose()
+    }
+}
+
+pub(super) fn start(plan: Plan, metrics: Option<&Metrics>) -> Result<Lab> {
+    Lab::start(plan).inspect(|lab| metrics.into_iter().for_each(|metrics| metrics.serve(&lab.port)))
+}

@@ -1,0 +1,22 @@
+use std::process::ExitCode;
+
+use super::{job_args::JobArgs, output::print};
+use crate::{Result, flink::export::export, job::Job, model::Dialect, operator::Registry};
+
+#[derive(clap::Args)]
+pub(super) struct Arguments {
+    /// A job file, a sample job's name, or a data file
+    target: String,
+    /// java, python, sql, conf or sample-sql
+    #[arg(long, value_name = "FORM")]
+    to: Dialect,
+    #[command(flatten)]
+    job: JobArgs,
+}
+
+impl Arguments {
+    pub fn execute(self, registry: &Registry) -> Result<ExitCode> {
+        let job = Job::load(&self.job.target(&self.target, registry)?)?;
+        print(&export(&job, &job.tuning, self.to))
+    }
+}

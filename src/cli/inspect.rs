@@ -1,0 +1,177 @@
+use std::{
+    io::{self, IsTerminal},
+    path::{Path, PathBuf},
+    process::ExitCode,
+};
+
+use serde::Serialize;
+
+use super::{
+    output::{print, tell, warn},
+    screen_args::ScreenArgs,
+    session::Bar,
+};
+use crate::{
+    Error, Result,
+    analysis::Reading,
+    flink::snapshot::{Census, NeededFile, Snapshot, operator_id},
+    job::parse_ttl,
+    lab::Lab,
+    model::Inspection,
+    report::{self, Format, Table, flink},
+    source::parse_instant,
+    tui::{self, Opening},
+    units::{Size, Span, counted, nearest_hint, wall_clock},
+};
+
+#[derive(clap::Args)]
+pub(super) struct Arguments {
+    /// A savepoint or retained checkpoint: its folder, or its _metadata
+    snapshot: PathBuf,
+    /// A later one, to see which state grew
+    later: Option<PathBuf>,
+    /// Print what this TTL would drop, of all states or of one
+    #[arg(long, value_name = "[STATE=]DURATION")]
+    ttl: Vec<String>,
+    /// The time to count ages to, or now [default: the snapshot's newest timestamp]
+    #[arg(long, value_name = "TIME")]
+    now: Option<String>,
+    /// Operator uids, to label those that Flink 1.20 stores only as hashes
+    #[arg(long, value_name = "NAME[,NAME]")]
+    uid: Vec<String>,
+    /// List the files that this subtask needs, read only those, and project the whole
+    #[arg(long, value_name = "N")]
+    subtask: Option<u32>,
+    /// Print as text, json or csv, and do not open the workbench
+    #[arg(long)]
+    format: Option<Format>,
+    #[command(flatten)]
+    screen: ScreenArgs,
+}
+
+#[derive(Serialize)]
+struct Printed {
+    #[serde(flatten)]
+    inspection: Inspection,
+    /// With `--subtask`.
+    needed_files: Vec<NeededFile>,
+}
+
+impl Arguments {
+    fn open(&self, path: &Path) -> Result<Snapshot> {
+        let mut snapshot = Snapshot::open(path)?;
+        for given in &self.uid {
+            let mut label = |uid: &str| {
+                snapshot
+                    .operators
+                    .iter_mut()
+                    .find(|operator| operator.id == operator_id(uid))
+                    .map(|operator| operator.uid = Some(uid.into()))
+            };
+            let unknown: Vec<&str> = if label(given).is_some() {
+                Vec::new()
+            } else {
+                given.split(',').filter(|uid| label(uid.trim()).is_none()).collect()
+            };
+            warn(unknown.iter().map(|uid| format!("no operator of {} has the uid \"{uid}\"", path.display())));
+        }
+        let widest = snapshot.operators.iter().map(|operator| operator.parallelism).max().unwrap_or(1);
+        match self.subtask {
+            Some(subtask) if subtask >= widest => {
+                Err(Error::at("--subtask", format!("this job's subtasks are 0 to {}", widest - 1)))
+            }
+            _ => Ok(snapshot),
+        }
+    }
+
+    fn ttls(&self, census: &Census) -> Result<Vec<Option<Span>>> {
+        let (mut ttls, paths): (_, Vec<String>) =
+            (vec![None; census.states.len()], census.states.iter().map(|state| census.path_of(state)).collect());
+        let mut given: Vec<_> = self
+            .ttl
+            .iter()
+            .map(|text| text.rsplit_once('=').map_or((None, text.as_str()), |(state, ttl)| (Some(state), ttl)))
+            .collect();
+        given.sort_by_key(|(state, _)| state.is_some());
+        for (wanted, text) in given {
+            let is_wanted = |index: &usize| {
+                wanted.is_none_or(|wanted| paths[*index] == wanted || census.states[*index].name == wanted)
+            };
+            let (ttl, chosen) = (
+                parse_ttl(text).map_err(|error| Error::at("--ttl", error))?,
+                (0..paths.len()).filter(is_wanted).collect::<Vec<_>>(),
+            );
+            if let (Some(wanted), true) = (wanted, chosen.is_empty()) {
+                return Err(Error::at(
+                    "--ttl",
+                    format!("there is no state \"{wanted}\"; {}", nearest_hint(wanted, &paths)),
+                ));
+            }
+            chosen.into_iter().for_each(|index| ttls[index] = ttl.filter(|_| census.states[index].has_ttl));
+        }
+        Ok(ttls)
+    }
+
+    fn print(&self, printed: &Printed) -> Result<ExitCode> {
+        let files = printed.needed_files.iter().map(|file| {
+            vec![
+                file.name.clone(),
+                if file.present { "here".into() } else { format!("copy to {}", file.path.display()) },
+                Size(file.bytes).to_string(),
+            ]
+        });
+        let files = if printed.needed_files.is_empty() {
+            String::new()
+        } else {
+            Table::new(&["file that the subtask needs, beside _metadata", "", "size"], 2, files).text()
+        };
+        let is_read = printed.needed_files.iter().all(|file| file.present);
+        print(&match self.format.unwrap_or_default() {
+            Format::Json => report::json(printed),
+            _ if !is_read => files,
+            Format::Csv => flink::inspection_csv(&printed.inspection),
+            Format::Text => format!(
+                "{}{}{files}",
+                flink::inspection_text(&printed.inspection),
+                if files.is_empty() { "" } else { "\n" }
+            ),
+        })
+    }
+
+    pub fn execute(self) -> Result<ExitCode> {
+        let now = self.now.as_deref().map(|text| {
+            let now = if text.eq_ignore_ascii_case("now") { Some(wall_clock()) } else { parse_instant(text) };
+            now.ok_or_else(|| {
+                Error::at("--now", format!("\"{text}\" is no time; write one such as 2026-11-27 00:00, or now"))
+            })
+        });
+        let (now, snapshot) = (now.transpose()?, self.open(self.later.as_ref().unwrap_or(&self.snapshot))?);
+        let needed_files = self.subtask.map(|subtask| snapshot.needed_files(Some(subtask))).unwrap_or_default();
+        if let missing @ 1.. = needed_files.iter().filter(|file| !file.present).count() {
+            tell(&format!(
+                "Nothing is read yet: copy the {} that the list marks, and run this again.",
+                counted(missing as u64, "file")
+            ));
+            return self.print(&Printed {
+                inspection: Inspection { path: snapshot.path.display().to_string(), ..Inspection::default() },
+                needed_files,
+            });
+        }
+        let count = |snapshot: Snapshot| {
+            let bar = Bar::new();
+            Census::take(snapshot, self.subtask, &mut |records| {
+                bar.show(0.0, || format!("read {}", counted(records, "record")))
+            })
+        };
+        let (earlier, census) =
+            (self.later.as_ref().map(|_| self.open(&self.snapshot).and_then(count)).transpose()?, count(snapshot)?);
+        let reading = Reading { ttls: self.ttls(&census)?, census, earlier, now };
+        if self.format.is_none() && self.ttl.is_empty() && io::stdout().is_terminal() && !reading.ttls.is_empty() {
+            return tui::open(
+                self.screen.preferences("inspect --format text")?,
+                Opening::Lab(Lab::of_snapshot(reading)?),
+            );
+        }
+        self.print(&Printed { inspection: reading.inspection(), needed_files })
+    }
+}

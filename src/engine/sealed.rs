@@ -1,0 +1,56 @@
+//! A file that is whole or refused: a savepoint, or the checkpoint of a state folder.
+//!
+//! ```text
+//! its kind's name   format version (u32)   MessagePack body   CRC-32 of all before (u32)
+//! ```
+//!
+//! Numbers are big-endian. The body has its fields in order, so any change to the types within it,
+//! but for a field with a default at the end of one, is a new format version.
+
+use std::{fs, path::Path};
+
+use serde::{Serialize, de::DeserializeOwned};
+
+use crate::{Error, Result, job::replace_file, source::cannot_open};
+
+pub(super) struct Seal {
+    /// Such as `savepoint`.
+    pub kind: &'static str,
+    pub version: u32,
+    pub writer: &'static str,
+}
+
+impl Seal {
+    fn magic(&self) -> String {
+        format!("shelflife {}\n", self.kind)
+    }
+
+    pub fn write(&self, path: &Path, body: &impl Serialize) -> Result<()> {
+        let mut bytes = [self.magic().as_bytes(), &self.version.to_be_bytes()].concat();
+        rmp_serde::encode::write(&mut bytes, body).map_err(Error::new)?;
+        bytes.extend(crc32fast::hash(&bytes).to_be_bytes());
+        replace_file(path, |file| file.write_all(&bytes))
+    }
+
+    pub fn read<T: DeserializeOwned>(&self, path: &Path) -> Result<T> {
+        let (Self { kind, writer, .. }, refuse) = (self, |why: String| Error::at(path.display(), why));
+        let bytes = fs::read(path).map_err(|error| Error::new(cannot_open(path, &error)))?;
+        let damaged =
+            || refuse(format!("this {kind} is cut short or damaged: its checksum does not match. Take it again"));
+        let rest = bytes
+            .strip_prefix(self.magic().as_bytes())
+            .ok_or_else(|| refuse(format!("this is not a {kind} that `{writer}` wrote")))?;
+        let ((version, rest), (checked, checksum)) =
+            rest.split_first_chunk().zip(bytes.split_last_chunk()).ok_or_else(damaged)?;
+        if crc32fast::hash(checked) != u32::from_be_bytes(*checksum) {
+            return Err(damaged());
+        }
+        match u32::from_be_bytes(*version) {
+            version if version == self.version => rmp_serde::from_slice(rest).map_err(|_| damaged()),
+            version => Err(refuse(format!(
+                "this {kind} has format version {version}, and this shelflife reads {}; upgrade it",
+                self.version
+            ))),
+        }
+    }
+}

@@ -1,0 +1,104 @@
+//! A run in one file, to be opened elsewhere: its job, its input, and all that was done to it.
+//!
+//! ```text
+//! "shelflife run\n"   then, as one zstd frame with a checksum:   a line of JSON   each file's bytes
+//! ```
+
+use std::{
+    fs::File,
+    io::{self, BufRead, BufReader, Read, Write},
+    os::unix::fs::FileExt,
+    path::Path,
+    sync::Arc,
+};
+
+use serde::{Deserialize, Serialize};
+
+use super::{Job, replace_file};
+use crate::{
+    Error, Result,
+    model::{Logged, Place, Tuning},
+    source::{Copies, cannot_open},
+    units::Size,
+};
+
+const MAGIC: &[u8] = b"shelflife run\n";
+const FORMAT_VERSION: u32 = 1;
+const LONGEST_CONTENTS: Size = Size::mib(64);
+
+#[derive(Serialize, Deserialize)]
+struct Contents {
+    version: u32,
+    job: String,
+    actions: Vec<Logged>,
+    until: Place,
+    /// For each source, its files' labels and sizes.
+    files: Vec<Vec<(String, u64)>>,
+}
+
+pub(crate) struct SavedRun {
+    pub(super) text: String,
+    pub actions: Vec<Logged>,
+    /// Where the run stood.
+    pub until: Place,
+    pub(super) sources: Vec<Copies>,
+}
+
+impl SavedRun {
+    pub(super) fn is_at(path: &Path) -> bool {
+        let mut magic = [0; MAGIC.len()];
+        path.is_file() && File::open(path).and_then(|mut file| file.read_exact(&mut magic)).is_ok() && magic == MAGIC
+    }
+
+    pub(super) fn read(path: &Path) -> Result<Self> {
+        let mut file = File::open(path).map_err(|error| Error::new(cannot_open(path, &error)))?;
+        let read = || -> io::Result<Option<Self>> {
+            file.read_exact(&mut [0; MAGIC.len()])?;
+            let (mut bytes, mut line) = (BufReader::new(zstd::Decoder::new(file)?), String::new());
+            bytes.by_ref().take(LONGEST_CONTENTS.0).read_line(&mut line)?;
+            if serde_json::from_str::<serde_json::Value>(&line)?["version"].as_u64() > Some(FORMAT_VERSION.into()) {
+                return Ok(None);
+            }
+            let Contents { job, actions, until, files, .. } = serde_json::from_str(&line)?;
+            let mut copy = |(label, len): (String, u64)| {
+                let mut copy = tempfile::tempfile()?;
+                let is_whole = io::copy(&mut bytes.by_ref().take(len), &mut copy)? == len;
+                if is_whole { Ok((label, Arc::new(copy))) } else { Err(io::Error::from(io::ErrorKind::UnexpectedEof)) }
+            };
+            let sources =
+                files.into_iter().map(|files| files.into_iter().map(&mut copy).collect()).collect::<io::Result<_>>()?;
+            // The checksum is at the very end.
+            bytes.fill_buf().map(|_| Some(Self { text: job, actions, until, sources }))
+        };
+        match { read }() {
+            Ok(saved) => saved.ok_or_else(|| Error::at(path.display(), "a newer shelflife saved this run; upgrade")),
+            Err(error) => Err(Error::at(
+                path.display(),
+                format!("this saved run cannot be unpacked ({error}); if it is cut short or damaged, copy it again"),
+            )),
+        }
+    }
+}
+
+impl Job {
+    /// `tuning` is as it was at the start.
+    pub fn save_run(&self, path: &Path, tuning: &Tuning, actions: Vec<Logged>, until: Place) -> Result<()> {
+        let sources = self.sources.iter().map(|source| source.copies()).collect::<Result<Vec<_>>>()?;
+        let sized = |(label, file): &(String, Arc<File>)| (label.clone(), file.metadata().map_or(0, |file| file.len()));
+        let files = sources.iter().map(|files| files.iter().map(sized).collect()).collect();
+        let contents = Contents { version: FORMAT_VERSION, job: self.render_whole(tuning)?, actions, until, files };
+        replace_file(path, |file| {
+            file.write_all(MAGIC)?;
+            let (mut packed, mut buffer) = (zstd::Encoder::new(file, 1)?, vec![0; 1 << 20]);
+            packed.include_checksum(true)?;
+            writeln!(packed, "{}", serde_json::to_string(&contents)?)?;
+            for ((_, source), (_, len)) in sources.iter().flatten().zip(contents.files.iter().flatten()) {
+                for start in (0..*len).step_by(buffer.len()) {
+                    let part = &mut buffer[..(len - start).min(1 << 20) as usize];
+                    source.read_exact_at(part, start).and_then(|()| packed.write_all(part))?;
+                }
+            }
+            packed.finish().map(drop)
+        })
+    }
+}

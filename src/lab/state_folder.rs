@@ -1,0 +1,64 @@
+//! `--state-dir`: the last completed checkpoint, replaced atomically, under a lock.
+
+use std::{
+    fs::{self, DirBuilder, File},
+    os::unix::fs::DirBuilderExt,
+    path::{Path, PathBuf},
+    time::{Duration, Instant},
+};
+
+use crate::{
+    Error, Result,
+    engine::{Resumable, Run},
+    model::Tuning,
+    units::Millis,
+};
+
+/// The virtual clock can pass many checkpoints a second. After writing one, this many times as long passes before the next.
+const RUNNING_PER_WRITING: u32 = 5;
+const LEAST_PAUSE: Duration = Duration::from_millis(20);
+
+pub(crate) struct StateFolder {
+    checkpoint: PathBuf,
+    _lock: File,
+    /// The run's checkpoint that was last written, and when the next may be.
+    written: (Option<Millis>, Instant),
+}
+
+impl StateFolder {
+    pub fn open(path: &Path) -> Result<Self> {
+        let failed = |error: std::io::Error| Error::at(path.display(), format!("cannot keep state here: {error}"));
+        DirBuilder::new().recursive(true).mode(0o700).create(path).map_err(failed)?;
+        let lock = File::options().create(true).append(true).open(path.join("lock")).map_err(failed)?;
+        lock.try_lock().map_err(|_| {
+            Error::at(path.display(), "another engine is using this state folder; stop it, or name another")
+        })?;
+        // What a killed engine was in the middle of writing.
+        for entry in fs::read_dir(path)
+            .map_err(failed)?
+            .flatten()
+            .filter(|entry| entry.file_name().to_string_lossy().starts_with(".shelflife-"))
+        {
+            _ = fs::remove_file(entry.path());
+        }
+        Ok(Self { checkpoint: path.join("checkpoint"), _lock: lock, written: (None, Instant::now()) })
+    }
+
+    pub(super) fn read(&self) -> Result<Option<Resumable>> {
+        self.checkpoint.exists().then(|| Resumable::read(&self.checkpoint)).transpose()
+    }
+
+    pub(super) fn is_due(&self, run: &Run) -> bool {
+        run.checkpointed_at() != self.written.0 && Instant::now() >= self.written.1
+    }
+
+    pub(super) fn write(&mut self, run: &mut Run, on_file: &Tuning) -> Result<()> {
+        let started = Instant::now();
+        run.resumable(on_file)
+            .write(&self.checkpoint)
+            .map_err(|error| Error::new(format!("{error}. The last checkpoint is kept; make room and start again")))?;
+        self.written =
+            (run.checkpointed_at(), Instant::now() + (started.elapsed() * RUNNING_PER_WRITING).max(LEAST_PAUSE));
+        Ok(())
+    }
+}

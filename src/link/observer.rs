@@ -1,0 +1,156 @@
+//! The socket, for a program that embeds the state library.
+
+use std::{
+    path::Path,
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use super::Server;
+use crate::{
+    Error, Result,
+    engine::{self, Recorder, Stored},
+    job::Projection,
+    lab::{Channels, Port, Request},
+    model::{
+        Answer, Command, Frame, Happening, Query, Sample, StateSummary, StateTuning, Status, Subject, Summary, Tuning,
+    },
+    state::{
+        Backend,
+        backend::{BackendKind, DiskWork},
+    },
+    units::Span,
+};
+
+const FRAME_INTERVAL: Duration = Duration::from_millis(50);
+
+/// Opens a [`Backend`] of your own to `shelflife attach`, for the views that need no job: States,
+/// Expiry, Storage and Keys. Viewers only look.
+///
+/// ```
+/// use shelflife::{Observer, state::Backend};
+///
+/// # let folder = tempfile::tempdir().unwrap();
+/// # let socket = folder.path().join("sessions.sock");
+/// let mut backend = Backend::heap();
+/// let mut observer = Observer::at("sessions", socket)?;
+/// // In the program's own loop:
+/// observer.observe(&mut backend)?;
+/// # Ok::<(), shelflife::Error>(())
+/// ```
+pub struct Observer {
+    name: String,
+    channels: Channels,
+    _server: Server,
+    /// Begun anew when a state is registered.
+    recorder: Option<Recorder>,
+    /// By state: its peak of live entries, and RocksDB's work on it.
+    totals: Vec<(u64, DiskWork)>,
+    published: Option<Instant>,
+}
+
+fn stored(backend: &Backend, index: usize) -> Stored<'_> {
+    Stored { backends: std::slice::from_ref(backend), index, projection: Projection::NONE }
+}
+
+impl Observer {
+    /// Listens where `shelflife attach` looks when it is given no socket.
+    pub fn new(name: &str) -> Result<Self> {
+        Self::at(name, super::usual_socket(&name.replace('/', "-"))?)
+    }
+
+    /// Listens on this socket, which only its owner can open, until it is dropped.
+    pub fn at(name: &str, socket: impl AsRef<Path>) -> Result<Self> {
+        let ((port, channels), mut server) =
+            (Port::open(Frame { subject: Subject::Program, ..Frame::default() }), Server::bind(socket.as_ref())?);
+        server.serve(port)?;
+        Ok(Self { name: name.into(), channels, _server: server, recorder: None, totals: Vec::new(), published: None })
+    }
+
+    /// Shows viewers the backend as it is now, and answers them. It never waits, and changes no state.
+    ///
+    /// Call it often, also while idle: it works only twenty times a second, or when a viewer asks.
+    pub fn observe(&mut self, backend: &mut Backend) -> Result<()> {
+        let mut has_news = self.published.is_none_or(|at| at.elapsed() >= FRAME_INTERVAL);
+        while let Some(Request { command, reply }) = self.channels.next(Duration::ZERO) {
+            let states = backend.stores().len();
+            let answer = match command {
+                Command::Ask(Query::Timeline { state, buckets }) if state < states => {
+                    Answer::Timeline(stored(backend, state).timeline(state, buckets))
+                }
+                Command::Ask(Query::Keys(query)) if query.state < states => {
+                    Answer::Keys(stored(backend, query.state).keys_page(&query))
+                }
+                Command::Ask(Query::Files { state }) if state < states => {
+                    Answer::Files(engine::files(std::slice::from_mut(backend), state, state)?)
+                }
+                Command::Ask(Query::Summary) => Answer::Summary(Box::new(self.frame(backend).summary)),
+                _ => {
+                    self.channels
+                        .conclude(&reply, Err(Error::new("This is another program's state, which is only looked at.")));
+                    has_news = true;
+                    continue;
+                }
+            };
+            _ = reply.send(answer);
+        }
+        if has_news {
+            let frame = self.frame(backend);
+            self.channels.publish(frame);
+            self.published = Some(Instant::now());
+        }
+        Ok(())
+    }
+
+    fn frame(&mut self, backend: &mut Backend) -> Frame {
+        let (now, states) = (backend.now(), backend.stores().len());
+        self.recorder.take_if(|_| self.totals.len() != states);
+        self.totals.resize(states, Default::default());
+        let recorder = self.recorder.get_or_insert_with(|| Recorder::new(now, Span::ZERO));
+        for (state, event) in backend.take_disk_events() {
+            self.totals[state].1.count(&event);
+            recorder.log(now, Happening::Disk { state, event });
+        }
+        let sample = Sample {
+            time: now,
+            states: (0..states).map(|state| stored(backend, state).point()).collect(),
+            ..Sample::default()
+        };
+        while recorder.next_sample <= now && recorder.next_sample < i64::MAX {
+            recorder.push(Sample { time: recorder.next_sample, ..sample.clone() });
+        }
+        let (mut history, start_ms) =
+            (recorder.history.clone(), recorder.history.samples.first().map_or(now, |first| first.time));
+        history.samples.push(Arc::new(sample));
+        let state = |(index, (peak, disk)): (usize, &mut (u64, DiskWork))| {
+            let summary = stored(backend, index).summary(&self.name);
+            *peak = summary.live_entries.max(*peak);
+            StateSummary { peak_live_entries: *peak, disk: *disk, ..summary }
+        };
+        let is_on_disk = backend.stores().iter().any(|store| !store.is_on_heap());
+        let summary = Summary {
+            job: self.name.clone(),
+            backend: if is_on_disk { BackendKind::RocksDb } else { BackendKind::Heap },
+            start_ms,
+            clock_ms: now,
+            projected_by: 1.0,
+            states: self.totals.iter_mut().enumerate().map(state).collect(),
+            ..Summary::default()
+        };
+        let tuning = Tuning {
+            states: backend.stores().iter().map(|store| store.ttl().map(StateTuning::of).unwrap_or_default()).collect(),
+            ..Tuning::default()
+        };
+        let end_ms = start_ms.saturating_add((Span::between(start_ms, now) + Span::millis(1)).round_up().ms());
+        Frame {
+            subject: Subject::Program,
+            status: Status::Playing,
+            summary,
+            tuning,
+            end_ms,
+            history,
+            activity: recorder.activity.iter().cloned().collect(),
+            ..Frame::default()
+        }
+    }
+}

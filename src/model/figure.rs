@@ -1,0 +1,129 @@
+//! A run's figures by name, for captions and expectations.
+
+use super::{OperatorSummary, StateSummary, Summary};
+use crate::units::{Share, Size, Span, grouped, named};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Figure {
+    Live,
+    Expired,
+    WithoutTtl,
+    PeakLive,
+    Ghosts,
+    Revived,
+    ServedStale,
+    Removed,
+    LiveSize,
+    Stored,
+    PeakStored,
+    ExpiredShare,
+    Emitted,
+    Wrong,
+    WrongShare,
+    WindowDifference,
+    RetractionsDropped,
+    Checkpoint,
+    Uploaded,
+    CheckpointTime,
+    FailedRestores,
+}
+named!(Figure {
+    "live" => Live, "expired" => Expired, "without_ttl" => WithoutTtl, "peak_live" => PeakLive, "ghosts" => Ghosts,
+    "revived" => Revived, "served_stale" => ServedStale, "removed" => Removed, "live_size" => LiveSize, "stored" => Stored,
+    "peak_stored" => PeakStored, "expired_share" => ExpiredShare, "emitted" => Emitted, "wrong" => Wrong,
+    "wrong_share" => WrongShare, "window_difference" => WindowDifference, "retractions_dropped" => RetractionsDropped,
+    "checkpoint" => Checkpoint, "uploaded" => Uploaded, "checkpoint_time" => CheckpointTime, "failed_restores" => FailedRestores,
+});
+
+enum Measure {
+    Count,
+    Bytes,
+    Share,
+    Time,
+}
+
+impl Figure {
+    fn measure(self) -> Measure {
+        match self {
+            Self::LiveSize | Self::Stored | Self::PeakStored | Self::Checkpoint | Self::Uploaded => Measure::Bytes,
+            Self::ExpiredShare | Self::WrongShare | Self::WindowDifference => Measure::Share,
+            Self::CheckpointTime => Measure::Time,
+            _ => Measure::Count,
+        }
+    }
+
+    pub fn parse(self, text: &str) -> Result<f64, String> {
+        match self.measure() {
+            Measure::Count => {
+                text.trim().parse::<u64>().map(|count| count as f64).map_err(|_| format!("\"{text}\" is not a count"))
+            }
+            Measure::Bytes => text.parse::<Size>().map(|size| size.0 as f64),
+            Measure::Share => text.parse::<Share>().map(|share| share.0),
+            Measure::Time => text.parse::<Span>().map(|span| span.ms() as f64),
+        }
+    }
+
+    pub fn format(self, value: f64) -> String {
+        match self.measure() {
+            Measure::Count => grouped(value as u64),
+            Measure::Bytes => Size(value as u64).to_string(),
+            Measure::Share => Share(value).to_string(),
+            Measure::Time => Span::millis(value as i64).rough().to_string(),
+        }
+    }
+
+    /// As it is, and for people: marked if it is an estimate. `None` without the twin or checkpoint that it needs.
+    pub fn read(self, summary: &Summary, states: &[usize]) -> Option<(f64, String)> {
+        let of_states =
+            |figure: fn(&StateSummary) -> u64| states.iter().map(|state| figure(&summary.states[*state])).sum::<u64>();
+        let operators = || {
+            summary
+                .operators
+                .iter()
+                .filter(|operator| states.iter().any(|state| summary.states[*state].operator == operator.uid))
+        };
+        let of_operators = |figure: fn(&OperatorSummary) -> Option<u64>| operators().map(figure).sum::<Option<u64>>();
+        let (live, expired, checkpoint) = (
+            of_states(|state| state.live_entries),
+            of_states(|state| state.expired_entries),
+            summary.checkpoints.last(),
+        );
+        let count = match self {
+            Self::Live => live,
+            Self::Expired => expired,
+            Self::WithoutTtl => {
+                of_operators(|operator| operator.wrong).map(|_| of_states(|state| state.twin_entries.unwrap_or(0)))?
+            }
+            Self::PeakLive => of_states(|state| state.peak_live_entries),
+            Self::Ghosts => of_states(|state| state.ghost_entries),
+            Self::Revived => of_states(|state| state.entries.revived),
+            Self::ServedStale => of_states(|state| state.entries.served_stale),
+            Self::Removed => of_states(|state| state.entries.lost()),
+            Self::LiveSize => of_states(|state| state.live_bytes),
+            Self::Stored => of_states(|state| state.stored_bytes),
+            Self::PeakStored => of_states(|state| state.peak_stored_bytes),
+            Self::Emitted => of_operators(|operator| Some(operator.emitted))?,
+            Self::Wrong | Self::WrongShare => of_operators(|operator| operator.wrong)?,
+            Self::RetractionsDropped => {
+                of_operators(|operator| operator.counters.get("retractions_dropped").copied().or(Some(0)))?
+            }
+            Self::Checkpoint => checkpoint?.full_bytes,
+            Self::Uploaded => checkpoint?.uploaded_bytes,
+            Self::CheckpointTime => checkpoint?.estimated_duration_ms.ms().unsigned_abs(),
+            Self::FailedRestores => summary.failed_restores,
+            Self::ExpiredShare | Self::WindowDifference => 0,
+        };
+        let value = match self {
+            Self::ExpiredShare => Share::of(expired, live + expired).0,
+            Self::WrongShare => Share::of(count, of_operators(|operator| operator.at_stake)?.max(count)).0,
+            Self::WindowDifference => {
+                operators().filter_map(|operator| Some(operator.worst_window()?.1.abs())).reduce(f64::max)?
+            }
+            _ => count as f64,
+        };
+        Some((
+            value,
+            format!("{}{}", if self == Self::CheckpointTime { "~" } else { summary.about() }, self.format(value)),
+        ))
+    }
+}

@@ -1,0 +1,59 @@
+//! A Parquet file, as the JSON Lines that would hold the same rows.
+
+use std::{
+    fs::File,
+    io::{self, Read},
+    panic::{AssertUnwindSafe, catch_unwind},
+};
+
+use parquet::{
+    file::reader::SerializedFileReader,
+    record::{Field, reader::RowIter},
+};
+use serde_json::Value as Json;
+
+pub(super) struct ParquetLines {
+    rows: RowIter<'static>,
+    line: io::Cursor<Vec<u8>>,
+}
+
+/// The crate panics on some damaged files, and on types that it has no field for.
+fn guarded<T>(read: impl FnOnce() -> parquet::errors::Result<T>) -> io::Result<T> {
+    let outcome = crate::error::without_panic_message(|| catch_unwind(AssertUnwindSafe(read)));
+    let why = |why: &dyn std::fmt::Display| {
+        io::Error::other(format!("this Parquet file cannot be read ({why}); export it again, or as CSV"))
+    };
+    outcome.map_err(|_| why(&"it is damaged, or has a type that is not known"))?.map_err(|error| why(&error))
+}
+
+fn json(field: &Field) -> Json {
+    match field {
+        // The crate's own text for these drops their fractions of a second.
+        Field::TimestampMillis(time) => (*time).into(),
+        Field::TimestampMicros(time) => time.div_euclid(1000).into(),
+        Field::Bytes(bytes) if let Ok(text) = bytes.as_utf8() => text.into(),
+        Field::Group(row) => row.get_column_iter().map(|(name, field)| (name.clone(), json(field))).collect(),
+        other => other.to_json_value(),
+    }
+}
+
+impl ParquetLines {
+    pub fn open(file: File) -> io::Result<Self> {
+        let rows = guarded(|| SerializedFileReader::new(file).map(|file| RowIter::from_file_into(Box::new(file))))?;
+        Ok(Self { rows, line: io::Cursor::default() })
+    }
+}
+
+impl Read for ParquetLines {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if self.line.position() == self.line.get_ref().len() as u64 {
+            let Some(row) =
+                guarded(|| self.rows.next().transpose().map(|row| row.map(|row| json(&Field::Group(row)))))?
+            else {
+                return Ok(0);
+            };
+            self.line = io::Cursor::new(format!("{row}\n").into());
+        }
+        self.line.read(buffer)
+    }
+}

@@ -1,0 +1,255 @@
+//! The tap on a Kafka topic. A backlog's partitions are merged by time; after it, records come as they arrive.
+
+use std::{
+    sync::{Arc, Mutex, PoisonError, mpsc},
+    time::{Duration, Instant},
+};
+
+use rdkafka::{
+    ClientConfig, ClientContext, Message, Offset, TopicPartitionList,
+    consumer::{BaseConsumer, Consumer, ConsumerContext, base_consumer::PartitionQueue},
+    error::{KafkaError, RDKafkaErrorCode},
+    message::OwnedMessage,
+};
+use serde_json::Value as Json;
+
+use super::{
+    Bookmark, KAFKA_TIME, Line, Outlet,
+    kafka_settings::{Bound, describe},
+    payload::Decoder,
+    recording::PATIENCE,
+};
+use crate::{
+    Error, Result, limits,
+    units::{Millis, wall_clock},
+};
+
+const TIMEOUT: Duration = Duration::from_secs(10);
+/// A range that has an end is given up after so long without its brokers.
+const LONGEST_OUTAGE: Duration = Duration::from_secs(120);
+const LINES_PER_BATCH: usize = 256;
+
+pub(super) struct Topic {
+    pub config: ClientConfig,
+    pub label: String,
+    pub name: String,
+    pub decoder: Decoder,
+    pub from: Bound,
+    pub until: Option<Bound>,
+}
+
+/// Keeps the client's last word on why a broker cannot be reached.
+#[derive(Default)]
+struct Errors(Mutex<Option<String>>);
+
+impl Errors {
+    fn take(&self) -> Option<String> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).take()
+    }
+}
+
+impl ClientContext for Errors {
+    fn error(&self, error: KafkaError, reason: &str) {
+        if !matches!(
+            error.rdkafka_error_code(),
+            Some(RDKafkaErrorCode::AllBrokersDown | RDKafkaErrorCode::PartitionEOF)
+        ) {
+            *self.0.lock().unwrap_or_else(PoisonError::into_inner) = Some(reason.into());
+        }
+    }
+}
+
+impl ConsumerContext for Errors {}
+
+struct Partition {
+    queue: PartitionQueue<Errors>,
+    next: Option<OwnedMessage>,
+    /// Its end when the tap opened.
+    end: i64,
+    is_drained: bool,
+    is_done: bool,
+}
+
+fn time_of(message: &OwnedMessage) -> Millis {
+    message.timestamp().to_millis().unwrap_or_else(wall_clock)
+}
+
+impl Topic {
+    fn open(
+        &self,
+        consumer: &Arc<BaseConsumer<Errors>>,
+        bookmark: &Bookmark,
+        wake: &mpsc::SyncSender<()>,
+    ) -> Result<Vec<Partition>> {
+        let failed = |error: KafkaError| {
+            while consumer.poll(PATIENCE).is_some() {}
+            Error::at(
+                &self.label,
+                format!(
+                    "{}; check the address and the client properties",
+                    consumer.context().take().unwrap_or_else(|| describe(&error))
+                ),
+            )
+        };
+        let metadata = consumer.fetch_metadata(Some(&self.name), TIMEOUT).map_err(failed)?;
+        let topic = metadata.topics().first().filter(|topic| !topic.partitions().is_empty());
+        let topic = topic.ok_or_else(|| {
+            Error::at(&self.label, "the cluster has no such topic, or does not let this client see it")
+        })?;
+        let (mut assignment, mut partitions) = (TopicPartitionList::new(), Vec::new());
+        for id in topic.partitions().iter().map(|partition| partition.id()) {
+            let (low, end) = consumer.fetch_watermarks(&self.name, id, TIMEOUT).map_err(failed)?;
+            let by_time = |time| {
+                let mut asked = TopicPartitionList::new();
+                asked.add_partition_offset(&self.name, id, Offset::Offset(time)).ok()?;
+                consumer
+                    .offsets_for_times(asked, TIMEOUT)
+                    .ok()?
+                    .elements()
+                    .first()?
+                    .offset()
+                    .to_raw()
+                    .filter(|offset| *offset >= 0)
+            };
+            // Where a broker finds no offset for a time, earlier records are read and passed over.
+            let usual = || {
+                if self.from == Bound::Latest { end } else { self.from.start_time().and_then(by_time).unwrap_or(low) }
+            };
+            let start = bookmark.get(&(id as u64)).map_or_else(usual, |offset| *offset as i64);
+            assignment.add_partition_offset(&self.name, id, Offset::Offset(start)).map_err(failed)?;
+            let mut queue = consumer
+                .split_partition_queue(&self.name, id)
+                .ok_or_else(|| Error::at(&self.label, "a partition has gone"))?;
+            let wake = wake.clone();
+            queue.set_nonempty_callback(move || _ = wake.try_send(()));
+            partitions.push(Partition {
+                queue,
+                next: None,
+                end,
+                is_drained: start >= end,
+                is_done: start >= end && self.until == Some(Bound::Latest),
+            });
+        }
+        consumer.assign(&assignment).map_err(failed).map(|()| partitions)
+    }
+
+    fn line(&mut self, message: &OwnedMessage, is_backlog: bool) -> Result<Line> {
+        let payload = message.payload().unwrap_or_default();
+        let key = message.key().map(|key| match str::from_utf8(key) {
+            Ok(text) if !text.contains('\0') => text.to_owned(),
+            _ => key.iter().map(|byte| format!("{byte:02x}")).collect(),
+        });
+        let own: [(&str, Json); 5] = [
+            ("_key", key.into()),
+            (KAFKA_TIME, time_of(message).into()),
+            ("_size", payload.len().into()),
+            ("_partition", message.partition().into()),
+            ("_offset", message.offset().into()),
+        ];
+        let text = self.decoder.fields(payload)?.and_then(|mut fields| {
+            fields.extend(own.map(|(name, value)| (name.to_owned(), value)));
+            serde_json::to_vec(&fields)
+                .ok()
+                .filter(|text| text.len() as u64 <= limits::ROW.0)
+                .ok_or("a payload over the limit of a row")
+        });
+        let received = if is_backlog { time_of(message).min(wall_clock()) } else { wall_clock() };
+        Ok(Line {
+            is_broken: text.is_err(),
+            text: text.unwrap_or_else(Vec::from),
+            number: 0,
+            received,
+            mark: [message.partition() as u64, message.offset() as u64 + 1],
+        })
+    }
+
+    pub fn read(mut self, bookmark: &Bookmark, outlet: &Outlet) -> Result<()> {
+        let consumer: BaseConsumer<Errors> = self
+            .config
+            .create_with_context(Errors::default())
+            .map_err(|error| Error::at(&self.label, describe(&error)))?;
+        let (consumer, (wake, woken)) = (Arc::new(consumer), mpsc::sync_channel(1));
+        let mut partitions = self.open(&consumer, bookmark, &wake)?;
+        let (from, mut lines, mut is_backlog, mut down_since) =
+            (self.from.start_time(), Vec::new(), true, None::<Instant>);
+        loop {
+            let mut problem = None;
+            for partition in partitions.iter_mut().filter(|partition| partition.next.is_none() && !partition.is_done) {
+                problem = self.fetch(partition).or(problem);
+            }
+            if partitions.iter().all(|partition| partition.is_done) {
+                return outlet.send(&mut lines, true);
+            }
+            let may_be_earlier =
+                |partition: &Partition| partition.next.is_none() && !partition.is_drained && !partition.is_done;
+            let is_held_up = is_backlog && partitions.iter().any(may_be_earlier);
+            let first = partitions
+                .iter_mut()
+                .filter(|partition| partition.next.is_some() && !is_held_up)
+                .min_by_key(|partition| partition.next.as_ref().map(time_of));
+            match first.and_then(|partition| Some((partition.next.take()?, partition))) {
+                Some((message, _)) if from.is_some_and(|from| time_of(&message) < from) => continue,
+                Some((message, partition)) => {
+                    if let Some(Bound::Span(span)) = self.until {
+                        self.until = Some(Bound::At(time_of(&message).saturating_add(span.ms())));
+                    }
+                    partition.is_done = matches!(self.until, Some(Bound::At(until)) if time_of(&message) > until);
+                    match (!partition.is_done).then(|| self.line(&message, is_backlog)).transpose() {
+                        Ok(line) => {
+                            lines.extend(line);
+                            if down_since.take().is_some() {
+                                outlet.change(|tape| tape.problem = None)?;
+                            }
+                            if lines.len() >= LINES_PER_BATCH {
+                                outlet.send(&mut lines, is_backlog)?;
+                            }
+                            continue;
+                        }
+                        // A registry that has never answered is more likely wrong than down.
+                        Err(error) if outlet.change(|tape| tape.lines == 0)? => return Err(error),
+                        Err(error) => (partition.next, problem) = (Some(message), Some(error.to_string())),
+                    }
+                }
+                None => {
+                    outlet.send(&mut lines, is_backlog)?;
+                    is_backlog &= is_held_up;
+                }
+            }
+            outlet.send(&mut lines, is_backlog)?;
+            while consumer.poll(Duration::ZERO).is_some() {}
+            if let Some(problem) = problem.or_else(|| consumer.context().take()) {
+                down_since.get_or_insert_with(Instant::now);
+                outlet.change(|tape| tape.problem = Some(format!("{}: {problem}. Trying again", self.label)))?;
+            } else if down_since.is_some() && consumer.fetch_watermarks(&self.name, 0, PATIENCE * 10).is_ok() {
+                down_since = None;
+                outlet.change(|tape| tape.problem = None)?;
+            }
+            if self.until.is_some() && down_since.is_some_and(|since| since.elapsed() > LONGEST_OUTAGE) {
+                return Err(Error::new(
+                    outlet
+                        .change(|tape| tape.problem.take())?
+                        .unwrap_or_default()
+                        .replace("Trying again", "Gave up after two minutes"),
+                ));
+            }
+            _ = woken.recv_timeout(PATIENCE * 2);
+        }
+    }
+
+    /// Takes a partition's next record, if it has come. Returns any error.
+    fn fetch(&self, partition: &mut Partition) -> Option<String> {
+        let stops_at_end = self.until == Some(Bound::Latest);
+        match partition.queue.poll(Duration::ZERO) {
+            Some(Ok(message)) if stops_at_end && message.offset() >= partition.end => partition.is_done = true,
+            Some(Ok(message)) => {
+                (partition.next, partition.is_drained) = (Some(message.detach()), message.offset() + 1 >= partition.end)
+            }
+            Some(Err(KafkaError::PartitionEOF(_))) => partition.is_drained = true,
+            Some(Err(error)) => return Some(describe(&error)),
+            None => {}
+        }
+        let is_over = stops_at_end || matches!(self.until, Some(Bound::At(until)) if until < wall_clock());
+        partition.is_done |= partition.next.is_none() && partition.is_drained && is_over;
+        None
+    }
+}
