@@ -36,7 +36,7 @@ fn list(sections: &[Section], registry: &Registry, streams: &Streams) -> Result<
             || streams.ready.iter().any(|source| source.name == uid)
         {
             return Err(section
-                .error("uid", format!("the name \"{uid}\" is empty or taken; give this operator a uid of its own")));
+                .error("uid", format!("the name \"{uid}\" is empty, or that of a source or another operator; give this operator a uid of its own")));
         }
         listed.push(Listed { position, uid, kind, awaits: String::new() });
     }

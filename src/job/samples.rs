@@ -8,16 +8,12 @@ macro_rules! samples {
 }
 
 samples![
-    "shop",
-    "order-dedup",
-    "daily-visitors",
-    "sale-day",
-    "outage",
-    "backfill",
-    "dimension-refresh",
-    "iot",
-    "trading",
-    "tiers"
+    "last-login", "recent-searches", "shopping-cart", "order-total", "average-order", "shop", "order-dedup", "iot",
+    "trading", "risk-control", "daily-visitors", "sale-day", "ttl-by-broadcast", "tiers", "attribution",
+    "retired-operator", "cleanup-strategies", "expired-not-deleted", "cold-files", "idle-heap", "useless-setting",
+    "forgotten-state", "hot-keys", "broadcast-table", "ghost-entries", "inflated-visitors", "late-events",
+    "dimension-refresh", "lost-delete", "siblings", "half-a-cart", "stale-by-luck", "backfill", "outage",
+    "shorter-ttl", "longer-ttl", "older-flink"
 ];
 
 /// A sample's topic, and the line that says what it shows.

@@ -134,9 +134,56 @@ fn views() {
         ("5", "results"),
         ("6", "keys"),
         ("?", "help"),
+("⎋:comp", "palette"),
+("⎋x", "export"),
     ] {
         insta::assert_snapshot!(name, session.press(keys).small());
     }
+}
+
+#[test]
+fn history_and_compare() {
+    let mut earlier = Session::new("iot").play(Span::hours(9));
+    let mut session = Session::new("iot").play(Span::hours(3));
+    session.press("e2h\r");
+    session = session.play(Span::hours(4));
+    insta::assert_snapshot!("history", session.press("9j").small());
+    let baseline = crate::model::Baseline { label: "pinned".into(), tuning: earlier.run.tuning().clone(), history: earlier.run.frame().history };
+    Arc::make_mut(&mut session.press("0").app.frame).baseline = Some(Arc::new(baseline));
+    insta::assert_snapshot!("compare", session.small());
+}
+
+/// Each view of a frame that is of no run, and then any keys at any size.
+fn snapshot_and_mash(name: &str, frame: Arc<Frame>) {
+    let mut app = App::new(&Preferences::default(), false);
+    app.show(frame);
+    let screen = |app: &App, width, height| draw(&app.theme, width, height, |area, buffer| app.draw(area, buffer));
+    app.on_key(KeyCode::Down.into());
+    insta::assert_snapshot!(name, screen(&app, 80, 24));
+    let (keys, mut random): (Vec<char>, _) = ((' '..='~').collect(), rand_chacha::ChaCha8Rng::seed_from_u64(2));
+    for _ in 0..600 {
+        let named = [KeyCode::Esc, KeyCode::Esc, KeyCode::Enter, KeyCode::Tab, KeyCode::End, KeyCode::Left];
+        app.on_key(named.get(random.random_range(0..24)).copied().unwrap_or(KeyCode::Char(keys[random.random_range(0..keys.len())])).into());
+        app.take_commands();
+        let height = random.random_range(1..60);
+        assert_eq!(screen(&app, random.random_range(1..200), height).lines().count(), usize::from(height));
+        app.on_click(ratatui::layout::Position::new(random.random_range(0..80), random.random_range(0..24)));
+    }
+}
+
+#[test]
+fn a_flink_snapshot_and_a_flink_job() {
+    use crate::{flink::snapshot::{Census, Snapshot}, model::{Part, PartKind, Reading, Subject, Summary, Watched}};
+    let snapshot = Snapshot::open(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/snapshots/2.3.0-rocksdb-native").as_ref()).unwrap();
+    let census = Census::take(snapshot, None, &mut |_| true).unwrap();
+    let reading = analysis::Reading { ttls: vec![Some(Span::seconds(1)); census.states.len()], census, earlier: None, now: None };
+    snapshot_and_mash("snapshot", crate::lab::Lab::of_snapshot(reading).unwrap().port.frames.borrow().clone());
+
+    let reading = |hour: u64| Reading { time_ms: hour as i64 * 3_600_000, full_bytes: Some(hour << 28), uploaded_bytes: Some(hour.min(9) << 27), duration_ms: Some(Span::seconds(9)), ..Reading::default() };
+    let parts = [(PartKind::Job, "shop"), (PartKind::Vertex, "Track visitors")].map(|(kind, name)| Part { kind, name: name.into(), readings: (0..60).map(reading).collect() });
+    let subject = Subject::Cluster(Arc::new(Watched { status: "RUNNING".into(), parts: parts.into(), ..Watched::default() }));
+    let summary = Summary { job: "shop".into(), flink: "2.3.0".into(), clock_ms: reading(59).time_ms, ..Summary::default() };
+    snapshot_and_mash("cluster", Arc::new(Frame { subject, summary, end_ms: Span::days(3).ms(), ..Frame::default() }));
 }
 
 #[test]
@@ -151,10 +198,10 @@ fn an_edit_is_previewed_applied_and_marked() {
 
 #[test]
 fn from_a_wrong_result_to_its_key_and_from_advice_to_an_edit() {
-    let mut session = Session::new("daily-visitors").play(Span::days(3));
+    let mut session = Session::new("inflated-visitors").play(Span::days(3));
     insta::assert_snapshot!("life", session.press("5\r").small());
     insta::assert_snapshot!("findings", session.press("8").small());
-    assert_eq!(session.press("\r").run.tuning().states[0].ttl, Some(Span::days(1)));
+    assert_eq!(session.press("\r").run.tuning().states[0].ttl, Some(Span::days(2)));
     assert!(session.app.frame.summary.findings.is_empty());
 
     insta::assert_snapshot!("tune", session.press("7").small());
@@ -272,7 +319,7 @@ fn every_theme_loads_and_ascii_mode_is_ascii() {
 
 #[test]
 fn random_keys_at_random_sizes() {
-    let keys: Vec<char> = "12345678\r\r\t⎋⎋↓↑←→⌫ebgijkhlm+-=?FCPS09d/".chars().collect();
+    let keys: Vec<char> = "12345678\r\r\t⎋⎋↓↑←→⌫ebgijkhlm+-=?FCPS09d/x:R".chars().collect();
     let job = "ttl = '1h'\n[[source]]\ngenerate = { events = 600, keys = 50 }\n[[operator]]\ntype = 'top'\nvalue = 'id'\n[[operator]]\ntype = 'window'";
     let mut random = rand_chacha::ChaCha8Rng::seed_from_u64(1);
     let mut session = Session::of_job(job, "");

@@ -45,6 +45,15 @@ impl Folder {
         fs::write(self.path(name), content).unwrap();
     }
 
+    pub fn append(&self, name: &str, text: &str) {
+        fs::File::options().append(true).open(self.path(name)).unwrap().write_all(text.as_bytes()).unwrap();
+    }
+
+    /// Copies a file or folder of the project.
+    pub fn copy(&self, from: &str, to: &str) {
+        assert!(Command::new("cp").arg("-r").arg(project(from)).arg(self.path(to)).status().unwrap().success());
+    }
+
     pub fn read(&self, name: &str) -> String {
         fs::read_to_string(self.path(name)).unwrap()
     }
@@ -60,7 +69,7 @@ impl Folder {
             .args(line.split_whitespace())
             .current_dir(self.path(""))
             .env("TMPDIR", self.path("tmp"))
-            .env("XDG_CONFIG_HOME", self.path("config"));
+            .env("XDG_CONFIG_HOME", self.path("config")).env("XDG_STATE_HOME", self.path("state"));
         command
     }
 
@@ -136,4 +145,19 @@ pub fn number(value: &Value) -> u64 {
 /// One field of each element of an array.
 pub fn column(array: &Value, field: &str) -> Vec<u64> {
     array.as_array().unwrap().iter().map(|element| number(&element[field])).collect()
+}
+
+/// Serves HTTP on loopback for as long as the test runs. `reply` is given the URL and any Authorization header.
+pub fn http_server(reply: impl Fn(&str, Option<&str>) -> (u16, String) + Send + 'static) -> String {
+    let server = tiny_http::Server::http("127.0.0.1:0").unwrap();
+    let address = format!("http://{}", server.server_addr());
+    std::thread::spawn(move || {
+        for request in server.incoming_requests() {
+            assert_eq!(request.method().as_str(), "GET");
+            let authorization = request.headers().iter().find(|header| header.field.equiv("Authorization")).map(|header| header.value.to_string());
+            let (status, body) = reply(request.url(), authorization.as_deref());
+            _ = request.respond(tiny_http::Response::from_string(body).with_status_code(status));
+        }
+    });
+    address
 }

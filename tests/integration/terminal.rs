@@ -68,6 +68,20 @@ impl Terminal {
         }
     }
 
+    /// False if the program ends first.
+    pub fn shows_or_ends(&mut self, wanted: &str) -> bool {
+        while !self.parser.screen().contents().contains(wanted) {
+            let Ok(bytes) = self.output.recv_timeout(PATIENCE) else { return false };
+            self.parser.process(&bytes);
+        }
+        true
+    }
+
+    /// Waits for the next output.
+    pub fn redraws(&mut self) {
+        self.parser.process(&self.output.recv_timeout(PATIENCE).unwrap());
+    }
+
     #[track_caller]
     pub fn shows(&mut self, wanted: &str) -> String {
         self.until(wanted, |text| text.contains(wanted))

@@ -1,0 +1,79 @@
+//! `export`, and back through `import`. scripts/compare-exports runs the same on real Flink.
+
+use rand::{RngExt, seq::IndexedRandom};
+
+use crate::support::{Folder, seeded};
+
+const NAMES: [&str; 6] = ["plain", "it's \"quoted\"", "back\\u000aslash`", "订单 😀", "*/ -- # x", "a/b"];
+
+/// With three operators: one of each way that SQL has to set a TTL.
+fn job(names: [&str; 3], settings: [String; 4], backend: &str) -> String {
+    let [a, b, c] = [0, 1, 2].map(|index| serde_json::to_string(&format!("{}{index}", names[index])).unwrap());
+    let [seen, total, left, right] = settings;
+    format!(
+        "[backend]\n{backend}\n[[source]]\nname = 's'\ngenerate.keys = 9\n[[operator]]\nuid = {a}\n{seen}\n[[operator]]\nuid = {b}\ntype = 'count'\n{total}\n\
+         [[operator]]\nuid = {c}\ntype = 'join'\nleft = 's'\nright = 's'\n[operator.state.left]\n{left}\n[operator.state.right]\n{right}\n"
+    )
+}
+
+#[test]
+fn export_then_import_gives_back_the_settings() {
+    let (folder, mut random) = (Folder::new(), seeded(7));
+    let choices: [(&str, &[&str]); 9] = [
+        ("ttl", &["1ms", "90s", "25h", "7d", "3000000001ms", "off"]),
+        ("update", &["OnReadAndWrite", "Disabled"]),
+        ("visibility", &["ReturnExpiredIfNotCleanedUp"]),
+        ("cleanup_in_background", &["false"]),
+        ("cleanup_full_snapshot", &["true"]),
+        ("cleanup_size", &["5", "77"]),
+        ("cleanup_every_record", &["true"]),
+        ("filter_query_time_after", &["0", "5000000000"]),
+        ("filter_periodic_compaction", &["1h30m"]),
+    ];
+    let options = ["writebuffer.size' = '1536kb'", "compaction.style' = 'UNIVERSAL'", "compression.per.level' = 'NO;LZ4'", "compaction.filter.periodic-compaction-time' = '36h30m'"];
+    for round in 0..24 {
+        let (form, file) = [("java", "a.java"), ("python", "a.py"), ("sql", "a.sql"), ("conf", "a.yaml")][round % 4];
+        let settings = [(); 4].map(|()| {
+            let mut lines = String::new();
+            for (name, values) in &choices[..match form { "sql" => 1, "conf" => 0, _ => choices.len() }] {
+                if *name == "ttl" || (random.random_bool(0.5) && !lines.contains("'off'")) {
+                    lines += &format!("{name} = '{}'\n", values.choose(&mut random).unwrap());
+                }
+            }
+            lines
+        });
+        let backend = format!("checkpoint = '90s'\nincremental = true\nretained = 3\noptions.'state.backend.rocksdb.{}", options.choose(&mut random).unwrap());
+        let names = [(); 3].map(|()| *NAMES.choose(&mut random).unwrap());
+        folder.write("set.toml", format!("name = 'j'\n{}", job(names, settings, if form == "conf" { &backend } else { "" })));
+        folder.write("blank.toml", format!("name = 'j'\n{}", job(names, Default::default(), "")));
+        let exported = folder.run(&format!("export set.toml --to {form}")).stdout;
+        folder.write(file, &exported);
+        let imported = folder.run(&format!("import {file} --into blank.toml"));
+        assert!(imported.status == 0 && imported.stderr.is_empty(), "{}\n{exported}", imported.stderr);
+        folder.write("back.toml", imported.stdout);
+        assert_eq!(folder.run(&format!("export back.toml --to {form}")).stdout, exported);
+        assert_ne!(folder.run(&format!("export blank.toml --to {form}")).stdout, exported);
+    }
+}
+
+#[test]
+fn what_a_form_cannot_express_is_said() {
+    let job = "ttl = '1d'\n[[source]]\ngenerate.fields.n = '1..9'\n[[operator]]\nupdate = 'OnReadAndWrite'\nclock = 'event'\n\
+        [[operator]]\ntype = 'top'\nvalue = 'n'\nttl = '2d'\n[[operator]]\ntype = 'recent'";
+    let folder = Folder::with(&[("job.toml", job)]);
+    let period = "-D state.backend.rocksdb.compaction.filter.periodic-compaction-time=2d";
+    for (flags, wanted, unwanted) in [
+        ("--to sql", "SQL cannot express OnReadAndWrite", "StateTtlConfig"),
+        ("--to sql", "top/rows takes no hint", "TTL('top"),
+        ("--to sql", "recent (recent) is left out", "VIEW `recent`"),
+        ("--to python", "asynchronous state API rejects OnReadAndWrite", "newBuilder"),
+        ("--to java", "Flink has no TTL by event time", "OptionsFactory"),
+        (&format!("--to java --flink 1.20 {period}"), "setPeriodicCompactionSeconds(172800L)", "asynchronous"),
+        (&format!("--to conf --flink 2.0 {period}"), "options-factory: StateTtl$Options", "periodic-compaction-time"),
+        (&format!("--to conf {period}"), "periodic-compaction-time: 2 d", "options-factory"),
+        ("--to sample-sql --sample 25%", "< '4000'", "STATE_TTL"),
+    ] {
+        let text = folder.run(&format!("export job.toml {flags}")).stdout;
+        assert!(text.contains(wanted) && !text.contains(unwanted), "{flags}: {text}");
+    }
+}

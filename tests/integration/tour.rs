@@ -1,0 +1,123 @@
+//! The sample jobs, and the workbench's own settings.
+
+use crate::{
+    support::{Folder, project},
+    terminal::Terminal,
+};
+
+fn samples() -> Vec<String> {
+    let files = std::fs::read_dir(project("sample-jobs")).unwrap();
+    let mut names: Vec<String> = files.map(|file| file.unwrap().path().file_stem().unwrap().to_str().unwrap().into()).collect();
+    names.sort();
+    names
+}
+
+fn assert_proven(names: impl Iterator<Item = String>) {
+    for name in names {
+        let outcome = Folder::new().run(&format!("check {name}"));
+        let passed: Vec<&str> = outcome.stdout.lines().filter(|line| line.starts_with("pass")).collect();
+        assert_eq!(outcome.status, 0, "{}{}", outcome.stdout, outcome.stderr);
+        assert!(passed.iter().any(|line| line.contains(" fixed")) && passed.iter().any(|line| !line.contains(" fixed")), "{name} must prove its pitfall and its fix");
+    }
+}
+
+// In two halves, for two threads.
+#[test]
+fn the_even_samples_prove_their_pitfall_and_their_fix() {
+    assert_proven(samples().into_iter().step_by(2));
+}
+
+#[test]
+fn the_odd_samples_prove_their_pitfall_and_their_fix() {
+    assert_proven(samples().into_iter().skip(1).step_by(2));
+}
+
+#[test]
+fn a_sample_fails_with_its_fix_taken_out() {
+    let folder = Folder::new();
+    let text = folder.run("samples iot").stdout;
+    let (before, fix) = text.split_once("[fix]").unwrap();
+    folder.write("job.toml", format!("{before}{}", &fix[fix.find("[[").unwrap()..]));
+    let outcome = folder.run("check job.toml");
+    assert!(outcome.status == 1 && outcome.stdout.contains("FAIL   fixed: wrong at most 1%"), "{}", outcome.stdout);
+}
+
+#[test]
+fn playback_stops_at_each_caption_and_one_key_replays_the_fix_beside_it() {
+    let folder = Folder::new();
+    let wrong = |flags: &str| folder.json(&format!("run iot {flags}"))["operators"][0]["wrong"].to_string();
+    let (fixed, mut terminal) = (wrong("--fixed"), Terminal::open(&folder.command("iot --speed max"), (80, 24)));
+    terminal.until("the first caption, on its view", |text| text.contains("paused 5h") && text.contains("On the heap, each access") && text.contains("Incremental cleanup has checked"));
+    terminal.press(" ").shows("f replays it with the fix: a TTL of 3h");
+    terminal.press("f").until("both runs", |text| text.contains("At 3h,") && text.contains("A: unfixed") && text.contains(&fixed));
+    assert_eq!(terminal.press("q").ends(), 0);
+}
+
+#[test]
+fn keys_are_remapped_the_mouse_works_and_a_theme_reloads() {
+    let config = "theme = 'mine'\n[keys]\nedit = 'ctrl-e'\nquit = ['Q', 'f10']";
+    let theme = "config/shelflife/themes/mine.toml";
+    let folder = Folder::with(&[("config/shelflife/config.toml", config), (theme, "[roles]\ntitle = '#010203'")]);
+    let mut terminal = Terminal::open(&folder.command("shop --paused"), (80, 24));
+    terminal.until("the user's keys", |text| text.contains("Ctrl-E edit") && text.contains("Q quit"));
+    terminal.press("qe\x05").shows("Edit last-login/last");
+    terminal.press("\r").shows("Nothing was changed");
+    // A click on the third state, a turn of the wheel, and a click on the second tab.
+    terminal.press("\x1b[<0;10;7M").shows("cart/items · entries");
+    terminal.press("\x1b[<65;10;7M").shows("order-total/total · entries");
+    terminal.press("\x1b[<0;12;2M").shows("what has expired");
+    terminal.press(":checkp\r").shows("checkpoint of");
+    terminal.press("x").shows("import java.time.Duration;");
+    terminal.press("\t\t").shows("SET 'table.exec.state.ttl'");
+    terminal.press("\r").shows("Sent the sql to the terminal's clipboard");
+
+    let title = |terminal: &Terminal| terminal.parser.screen().cell(0, 1).unwrap().fgcolor();
+    assert_eq!(title(&terminal), vt100::Color::Rgb(1, 2, 3));
+    folder.write(theme, "[roles]\ntitle = 'purpel'");
+    terminal.shows("mine.toml:2: \"purpel\" is no colour");
+    folder.write(theme, "[roles]\ntitle = '#040506'");
+    while title(&terminal) != vt100::Color::Rgb(4, 5, 6) {
+        terminal.redraws();
+    }
+    assert_eq!(terminal.press("Q").ends(), 0);
+    assert_eq!(terminal.parser.screen().mouse_protocol_mode(), vt100::MouseProtocolMode::None);
+
+    let mut terminal = Terminal::open(&folder.command("shop --paused --no-mouse"), (80, 24));
+    terminal.shows("paused");
+    assert_eq!(terminal.parser.screen().mouse_protocol_mode(), vt100::MouseProtocolMode::None);
+    drop(terminal);
+    folder.write("config/shelflife/config.toml", "[keys]\nedit = 'u'");
+    let mut terminal = Terminal::open(&folder.command("shop"), (200, 24));
+    terminal.shows("config.toml:2: u would be both \"edit\" and \"undo\"");
+}
+
+#[test]
+fn a_file_with_no_plain_time_or_key_opens_a_picker() {
+    let folder = Folder::with(&[("a.csv", "shop,placed,shipped,buyer\ns,2026-01-01,2026-01-02,ann\ns,2026-01-03,2026-01-09,bob\n")]);
+    let mut terminal = Terminal::open(&folder.command("a.csv --speed max"), (80, 24));
+    terminal.until("the preview", |text| text.contains("Which column is the time?") && text.contains("ann, bob"));
+    terminal.press("j\r").shows("Which column is the key?");
+    terminal.press("j\r").shows("finished 7d");
+    terminal.press("6").shows("bob");
+    assert_eq!(terminal.press("q").ends(), 0);
+}
+
+#[test]
+fn the_schema_has_every_key_that_a_sample_uses() {
+    fn assert_known(item: &toml_edit::Item, schema: &serde_json::Value, path: &str) {
+        let tables: Vec<&dyn toml_edit::TableLike> = item.as_table_like().into_iter().chain(item.as_array_of_tables().into_iter().flatten().map(|table| table as _)).collect();
+        let schema = schema.get("items").unwrap_or(schema);
+        for (key, item) in tables.iter().flat_map(|table| table.iter()) {
+            let own = schema["properties"].get(key).unwrap_or(&schema["additionalProperties"]);
+            assert_ne!(own, false, "{path}.{key}");
+            assert_known(item, own, &format!("{path}.{key}"));
+        }
+    }
+    let folder = Folder::new();
+    let schema: serde_json::Value = serde_json::from_str(&folder.run("schema").stdout).unwrap();
+    assert_eq!((&schema["additionalProperties"], &schema["properties"]["source"]["items"]["properties"]["kafka"]["properties"]["topic"]["type"][0]), (&false.into(), &"string".into()));
+    for name in samples() {
+        assert_known(folder.run(&format!("samples {name}")).stdout.parse::<toml_edit::DocumentMut>().unwrap().as_item(), &schema, &name);
+    }
+    assert!(folder.run("completions zsh").stdout.contains("--max-wrong") && folder.run("man").stdout.contains(".TH shelflife"));
+}
