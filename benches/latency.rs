@@ -1,6 +1,6 @@
 //! How soon the workbench draws, and how soon it answers a key while its engine runs flat out.
 //!
-//! `cargo bench --bench latency [KEYS]`. It drives the real binary in a pseudo-terminal.
+//! `cargo bench --bench latency -- [KEYS] [socket]`. It drives the real binary in a pseudo-terminal.
 #![allow(clippy::unwrap_used)]
 
 #[allow(dead_code)]
@@ -8,7 +8,8 @@
 mod terminal;
 
 use std::{
-    process::Command,
+    io::{BufRead, BufReader},
+ process::{Child, Command, Stdio},
     time::{Duration, Instant},
 };
 
@@ -39,6 +40,23 @@ fn answer_times(terminal: &mut Terminal) -> Vec<Duration> {
     times
 }
 
+/// The share of a core that a process uses over ten seconds.
+fn load_of(process: u32) -> f64 {
+    let ticks = || -> f64 {
+        let status = std::fs::read_to_string(format!("/proc/{process}/stat")).unwrap();
+        status.split(' ').skip(13).take(2).map(|ticks| ticks.parse::<f64>().unwrap()).sum()
+    };
+    let before = ticks();
+    std::thread::sleep(Duration::from_secs(10));
+    (ticks() - before) / 1000.0
+}
+
+fn serve(mut command: Command) -> Child {
+    let mut engine = command.stderr(Stdio::piped()).spawn().unwrap();
+    BufReader::new(engine.stderr.as_mut().unwrap()).lines().find(|line| line.as_ref().unwrap().contains("serving on"));
+    engine
+}
+
 fn main() {
     let keys: u64 = std::env::args().find_map(|argument| argument.parse().ok()).unwrap_or(1_000_000);
     let folder = tempfile::tempdir().unwrap();
@@ -47,8 +65,14 @@ fn main() {
         "ttl = '1d'\n[backend]\ncheckpoint = '6h'\n[[source]]\ngenerate = {{ span = '1000d', rate = '{keys}/d', keys = {keys}, distribution = 'cycle' }}\n[[operator]]\n"
     );
     std::fs::write(folder.path().join("job.toml"), job).unwrap();
-    let mut command = Command::new(env!("CARGO_BIN_EXE_shelflife"));
-    command.args(["job.toml", "--speed", "max"]).current_dir(folder.path());
+    let shelflife = |line: &str| {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_shelflife"));
+        command.args(line.split(' ')).current_dir(folder.path());
+        command
+    };
+    let is_served = std::env::args().any(|argument| argument == "socket");
+    let engine = is_served.then(|| serve(shelflife("serve job.toml --speed max --socket s")));
+    let command = shelflife(if is_served { "attach --socket s" } else { "job.toml --speed max" });
 
     let started = Instant::now();
     let mut terminal = Terminal::open(&command, (160, 45));
@@ -73,5 +97,11 @@ fn main() {
         "that percentile is {:.1} times the {paused_p99:.1?} of the same run paused",
         busy_p99.as_secs_f64() / paused_p99.as_secs_f64()
     );
+    let processes = terminal.child.process_id().into_iter().chain(engine.as_ref().map(Child::id));
+    println!("paused, it uses {:.1}% of a core (the aim is 2%)", processes.map(load_of).sum::<f64>() * 100.0);
     terminal.press("q").ends();
+    if let Some(mut engine) = engine {
+        shelflife("stop --socket s").output().unwrap();
+        engine.wait().unwrap();
+    }
 }

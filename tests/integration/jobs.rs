@@ -11,23 +11,6 @@ fn dedup(settings: &str) -> Folder {
 }
 
 #[test]
-fn every_sample_job_is_listed_and_meets_its_expectations() {
-    let folder = Folder::new();
-    let listed = folder.run("samples").stdout;
-    for file in std::fs::read_dir(project("sample-jobs")).unwrap() {
-        let name = file.unwrap().path().file_stem().unwrap().to_str().unwrap().to_owned();
-        assert!(listed.contains(&format!("\n{name} ")), "{name}");
-        let outcome = folder.run(&format!("check {name}"));
-        assert!(
-            outcome.status == 0 && outcome.stdout.contains("passed") && outcome.stderr.is_empty(),
-            "{}{}",
-            outcome.stdout,
-            outcome.stderr
-        );
-    }
-}
-
-#[test]
 fn two_runs_agree_to_the_byte_though_memtables_fill() {
     let folder = dedup(
         "ttl = '6h'\nupdate = 'OnReadAndWrite'\nvisibility = 'ReturnExpiredIfNotCleanedUp'\n[operator.state.seen]\nvalue_bytes = 100",

@@ -13,10 +13,12 @@ fn samples() -> Vec<String> {
 }
 
 fn assert_proven(names: impl Iterator<Item = String>) {
+    let listed = Folder::new().run("samples").stdout;
     for name in names {
+        assert!(listed.contains(&format!("\n{name} ")), "{name}");
         let outcome = Folder::new().run(&format!("check {name}"));
         let passed: Vec<&str> = outcome.stdout.lines().filter(|line| line.starts_with("pass")).collect();
-        assert_eq!(outcome.status, 0, "{}{}", outcome.stdout, outcome.stderr);
+        assert_eq!((outcome.status, outcome.stderr.as_str()), (0, ""), "{name}: {}", outcome.stdout);
         assert!(passed.iter().any(|line| line.contains(" fixed")) && passed.iter().any(|line| !line.contains(" fixed")), "{name} must prove its pitfall and its fix");
     }
 }
