@@ -9,7 +9,7 @@ mod terminal;
 
 use std::{
     io::{BufRead, BufReader},
- process::{Child, Command, Stdio},
+    process::{Child, Command, Stdio},
     time::{Duration, Instant},
 };
 

@@ -134,8 +134,8 @@ fn views() {
         ("5", "results"),
         ("6", "keys"),
         ("?", "help"),
-("⎋:comp", "palette"),
-("⎋x", "export"),
+        ("⎋:comp", "palette"),
+        ("⎋x", "export"),
     ] {
         insta::assert_snapshot!(name, session.press(keys).small());
     }
@@ -148,7 +148,11 @@ fn history_and_compare() {
     session.press("e2h\r");
     session = session.play(Span::hours(4));
     insta::assert_snapshot!("history", session.press("9j").small());
-    let baseline = crate::model::Baseline { label: "pinned".into(), tuning: earlier.run.tuning().clone(), history: earlier.run.frame().history };
+    let baseline = crate::model::Baseline {
+        label: "pinned".into(),
+        tuning: earlier.run.tuning().clone(),
+        history: earlier.run.frame().history,
+    };
     Arc::make_mut(&mut session.press("0").app.frame).baseline = Some(Arc::new(baseline));
     insta::assert_snapshot!("compare", session.small());
 }
@@ -163,7 +167,13 @@ fn snapshot_and_mash(name: &str, frame: Arc<Frame>) {
     let (keys, mut random): (Vec<char>, _) = ((' '..='~').collect(), rand_chacha::ChaCha8Rng::seed_from_u64(2));
     for _ in 0..600 {
         let named = [KeyCode::Esc, KeyCode::Esc, KeyCode::Enter, KeyCode::Tab, KeyCode::End, KeyCode::Left];
-        app.on_key(named.get(random.random_range(0..24)).copied().unwrap_or(KeyCode::Char(keys[random.random_range(0..keys.len())])).into());
+        app.on_key(
+            named
+                .get(random.random_range(0..24))
+                .copied()
+                .unwrap_or(KeyCode::Char(keys[random.random_range(0..keys.len())]))
+                .into(),
+        );
         app.take_commands();
         let height = random.random_range(1..60);
         assert_eq!(screen(&app, random.random_range(1..200), height).lines().count(), usize::from(height));
@@ -173,16 +183,33 @@ fn snapshot_and_mash(name: &str, frame: Arc<Frame>) {
 
 #[test]
 fn a_flink_snapshot_and_a_flink_job() {
-    use crate::{flink::snapshot::{Census, Snapshot}, model::{Part, PartKind, Reading, Subject, Summary, Watched}};
-    let snapshot = Snapshot::open(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/snapshots/2.3.0-rocksdb-native").as_ref()).unwrap();
+    use crate::{
+        flink::snapshot::{Census, Snapshot},
+        model::{Part, PartKind, Reading, Subject, Summary, Watched},
+    };
+    let snapshot =
+        Snapshot::open(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/snapshots/2.3.0-rocksdb-native").as_ref()).unwrap();
     let census = Census::take(snapshot, None, &mut |_| true).unwrap();
-    let reading = analysis::Reading { ttls: vec![Some(Span::seconds(1)); census.states.len()], census, earlier: None, now: None };
+    let reading =
+        analysis::Reading { ttls: vec![Some(Span::seconds(1)); census.states.len()], census, earlier: None, now: None };
     snapshot_and_mash("snapshot", crate::lab::Lab::of_snapshot(reading).unwrap().port.frames.borrow().clone());
 
-    let reading = |hour: u64| Reading { time_ms: hour as i64 * 3_600_000, full_bytes: Some(hour << 28), uploaded_bytes: Some(hour.min(9) << 27), duration_ms: Some(Span::seconds(9)), ..Reading::default() };
-    let parts = [(PartKind::Job, "shop"), (PartKind::Vertex, "Track visitors")].map(|(kind, name)| Part { kind, name: name.into(), readings: (0..60).map(reading).collect() });
-    let subject = Subject::Cluster(Arc::new(Watched { status: "RUNNING".into(), parts: parts.into(), ..Watched::default() }));
-    let summary = Summary { job: "shop".into(), flink: "2.3.0".into(), clock_ms: reading(59).time_ms, ..Summary::default() };
+    let reading = |hour: u64| Reading {
+        time_ms: hour as i64 * 3_600_000,
+        full_bytes: Some(hour << 28),
+        uploaded_bytes: Some(hour.min(9) << 27),
+        duration_ms: Some(Span::seconds(9)),
+        ..Reading::default()
+    };
+    let parts = [(PartKind::Job, "shop"), (PartKind::Vertex, "Track visitors")].map(|(kind, name)| Part {
+        kind,
+        name: name.into(),
+        readings: (0..60).map(reading).collect(),
+    });
+    let subject =
+        Subject::Cluster(Arc::new(Watched { status: "RUNNING".into(), parts: parts.into(), ..Watched::default() }));
+    let summary =
+        Summary { job: "shop".into(), flink: "2.3.0".into(), clock_ms: reading(59).time_ms, ..Summary::default() };
     snapshot_and_mash("cluster", Arc::new(Frame { subject, summary, end_ms: Span::days(3).ms(), ..Frame::default() }));
 }
 

@@ -30,21 +30,36 @@ fn export_then_import_gives_back_the_settings() {
         ("filter_query_time_after", &["0", "5000000000"]),
         ("filter_periodic_compaction", &["1h30m"]),
     ];
-    let options = ["writebuffer.size' = '1536kb'", "compaction.style' = 'UNIVERSAL'", "compression.per.level' = 'NO;LZ4'", "compaction.filter.periodic-compaction-time' = '36h30m'"];
+    let options = [
+        "writebuffer.size' = '1536kb'",
+        "compaction.style' = 'UNIVERSAL'",
+        "compression.per.level' = 'NO;LZ4'",
+        "compaction.filter.periodic-compaction-time' = '36h30m'",
+    ];
     for round in 0..24 {
         let (form, file) = [("java", "a.java"), ("python", "a.py"), ("sql", "a.sql"), ("conf", "a.yaml")][round % 4];
         let settings = [(); 4].map(|()| {
             let mut lines = String::new();
-            for (name, values) in &choices[..match form { "sql" => 1, "conf" => 0, _ => choices.len() }] {
+            for (name, values) in &choices[..match form {
+                "sql" => 1,
+                "conf" => 0,
+                _ => choices.len(),
+            }] {
                 if *name == "ttl" || (random.random_bool(0.5) && !lines.contains("'off'")) {
                     lines += &format!("{name} = '{}'\n", values.choose(&mut random).unwrap());
                 }
             }
             lines
         });
-        let backend = format!("checkpoint = '90s'\nincremental = true\nretained = 3\noptions.'state.backend.rocksdb.{}", options.choose(&mut random).unwrap());
+        let backend = format!(
+            "checkpoint = '90s'\nincremental = true\nretained = 3\noptions.'state.backend.rocksdb.{}",
+            options.choose(&mut random).unwrap()
+        );
         let names = [(); 3].map(|()| *NAMES.choose(&mut random).unwrap());
-        folder.write("set.toml", format!("name = 'j'\n{}", job(names, settings, if form == "conf" { &backend } else { "" })));
+        folder.write(
+            "set.toml",
+            format!("name = 'j'\n{}", job(names, settings, if form == "conf" { &backend } else { "" })),
+        );
         folder.write("blank.toml", format!("name = 'j'\n{}", job(names, Default::default(), "")));
         let exported = folder.run(&format!("export set.toml --to {form}")).stdout;
         folder.write(file, &exported);

@@ -153,7 +153,13 @@ fn order_arrival_missing_values_and_filters() {
 
 #[test]
 fn a_large_file_is_read_in_two_halves_with_its_line_numbers() {
-    let row = |row: u64| format!("{},key-{}\n", if row == 150_000 { "soon".into() } else { (1_767_225_600 + row).to_string() }, row * row % 5003);
+    let row = |row: u64| {
+        format!(
+            "{},key-{}\n",
+            if row == 150_000 { "soon".into() } else { (1_767_225_600 + row).to_string() },
+            row * row % 5003
+        )
+    };
     let rows: String = (0..200_000).map(row).collect();
     // A quote keeps a file from being split.
     let folder = Folder::with(&[("a.csv", &format!("time,key\n{rows}")), ("b.csv", &format!("\"time\",key\n{rows}"))]);
@@ -164,13 +170,18 @@ fn a_large_file_is_read_in_two_halves_with_its_line_numbers() {
 
 #[test]
 fn parquet_gives_the_results_of_the_same_rows_as_csv() {
-    let rows: String = (0..300u64).map(|row| format!("{},{}\n", 1_767_225_600_123 + row * 3_600_001, row * row % 37)).collect();
+    let rows: String =
+        (0..300u64).map(|row| format!("{},{}\n", 1_767_225_600_123 + row * 3_600_001, row * row % 37)).collect();
     let folder = Folder::with(&[("same.csv", &format!("time,id\n{rows}"))]);
     folder.copy("tests/files/orders.parquet", "a.parquet");
     let expected = folder.json("run same.csv --ttl 1d");
     for flags in ["--time millis --key id", "--time micros --key user.name", "--time nanos --key id"] {
         let found = folder.json(&format!("run a.parquet --ttl 1d {flags}"));
-        assert_eq!((&found["operators"], &found["start_ms"]), (&expected["operators"], &expected["start_ms"]), "{flags}");
+        assert_eq!(
+            (&found["operators"], &found["start_ms"]),
+            (&expected["operators"], &expected["start_ms"]),
+            "{flags}"
+        );
     }
     let (whole, mut random) = (std::fs::read(folder.path("a.parquet")).unwrap(), crate::support::seeded(8));
     for _ in 0..60 {
@@ -184,7 +195,10 @@ fn parquet_gives_the_results_of_the_same_rows_as_csv() {
 
 #[test]
 fn init_shows_what_it_found_and_writes_a_job_that_runs() {
-    let folder = Folder::with(&[("data/orders.csv", "Orders\nwhen;Customer ID;total\n31.01.2026;7;1,5\n02.02.2026;NA;2\n03.02.2026;7;2\n")]);
+    let folder = Folder::with(&[(
+        "data/orders.csv",
+        "Orders\nwhen;Customer ID;total\n31.01.2026;7;1,5\n02.02.2026;NA;2\n03.02.2026;7;2\n",
+    )]);
     let shown = folder.run("init data/orders.csv --missing NA").stdout;
     assert!(shown.contains("CSV, separated by ';'") && shown.contains("2 rows over 3d"), "{shown}");
     assert!(folder.read("orders.toml").contains("\n# When each event happened"));
@@ -198,17 +212,25 @@ fn init_shows_what_it_found_and_writes_a_job_that_runs() {
 fn mangled_data_and_job_files_never_panic() {
     use rand::RngExt;
     let job = "ttl = '1h30m'\n[[source]]\nfile = 'a.csv'\nfilter = 'n > 1 and key != \"x\"'\n[[operator]]\ntype = 'sum'\nkey = 'key'\nvalue = 'n'\n[[schedule]]\nat = 'P1D'\nidle = '2 d'\n[backend]\ntype = 'heap'\n";
-    let csv = "time;key;n\n\"3 Feb 2026, 4:05 PM +01:00\";a;1.234,5\n2026-02-13T04:05:06.789Z;b;2\n13/02/2026 04:05;a;3\n";
+    let csv =
+        "time;key;n\n\"3 Feb 2026, 4:05 PM +01:00\";a;1.234,5\n2026-02-13T04:05:06.789Z;b;2\n13/02/2026 04:05;a;3\n";
     let json = "{\"time\":1767225600.5,\"key\":{\"a\":[1]},\"n\":2}\n{\"time\":1767225601,\"key\":\"a\",\"n\":\"3\"}\n";
     let (folder, mut random) = (Folder::new(), crate::support::seeded(9));
     for round in 0..300 {
         let mut files = [job, if round % 2 == 0 { csv } else { json }].map(|text| text.as_bytes().to_vec());
         let mangled = &mut files[usize::from(round % 3 > 0)];
         for _ in 0..random.random_range(1..4) {
-            let (at, parts) = (random.random_range(0..mangled.len()), ["", "9999999999999999999", "\"", "-", "é", "\n", ":", "\0", "e999", "[{"]);
+            let (at, parts) = (
+                random.random_range(0..mangled.len()),
+                ["", "9999999999999999999", "\"", "-", "é", "\n", ":", "\0", "e999", "[{"],
+            );
             mangled.splice(at..at + 1, parts[random.random_range(0..parts.len())].bytes());
         }
         ["job.toml", "a.csv"].iter().zip(&files).for_each(|(name, bytes)| folder.write(name, bytes));
-        assert!([0, 2].contains(&folder.run("run job.toml").status), "{:?}", files.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()));
+        assert!(
+            [0, 2].contains(&folder.run("run job.toml").status),
+            "{:?}",
+            files.map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
+        );
     }
 }

@@ -21,7 +21,10 @@ const CASES: [(&str, &str, &[&str], &[&str]); 9] = [
             d = new ValueStateDescriptor<>("cart", Types.LONG);
             d.enableTimeToLive(ttl);
         }"#,
-        &["[operator.state.\"last \\\"login\\\"\"]\nttl = \"2d\"\nupdate = \"OnReadAndWrite\"\ncleanup_size = 10\ncleanup_every_record = true\n", "[operator.state.cart]\nttl = \"off\"\ncleanup_full_snapshot = true"],
+        &[
+            "[operator.state.\"last \\\"login\\\"\"]\nttl = \"2d\"\nupdate = \"OnReadAndWrite\"\ncleanup_size = 10\ncleanup_every_record = true\n",
+            "[operator.state.cart]\nttl = \"off\"\ncleanup_full_snapshot = true",
+        ],
         &["Job.java:10: the value in newBuilder(…) is not fixed"],
     ),
     (
@@ -35,17 +38,28 @@ const CASES: [(&str, &str, &[&str], &[&str]); 9] = [
         "job.py",
         "builder = StateTtlConfig \\\n  .new_builder(Time.seconds(90))  # short\nbuilder.cleanup_in_rocksdb_compact_filter(500, Duration.of_hours(1))\n\
          t_env.get_config().set('table.exec.state.ttl', '36 h')",
-        &["ttl = \"1d12h\"", "[operator.state.builder]\nttl = \"1m30s\"\nfilter_query_time_after = 500\nfilter_periodic_compaction = \"1h\""],
+        &[
+            "ttl = \"1d12h\"",
+            "[operator.state.builder]\nttl = \"1m30s\"\nfilter_query_time_after = 500\nfilter_periodic_compaction = \"1h\"",
+        ],
         &["no descriptor in this file"],
     ),
     (
         "job.sql",
         "-- SET 'table.exec.state.ttl' = '9d';\nset table.exec.state.ttl=3600000;\n\
          SELECT /*+ STATE_TTL('u' = '7d', 'o' = '0') */ * FROM orders o JOIN users AS u ON o.id = u.id;",
-        &["version = 1\nttl = \"1h\"", "type = \"join\"\n\n[operator.state.right]\nttl = \"7d\"\n\n[operator.state.left]\nttl = \"off\""],
+        &[
+            "version = 1\nttl = \"1h\"",
+            "type = \"join\"\n\n[operator.state.right]\nttl = \"7d\"\n\n[operator.state.left]\nttl = \"off\"",
+        ],
         &[],
     ),
-    ("blog", "CREATE TABLE t (id INT) WITH ('connector' = 'kafka', 'state.ttl' = '1 day');", &["ttl = \"1d\""], &["does nothing as a table option", "SET 'table.exec.state.ttl' = '1 day';"]),
+    (
+        "blog",
+        "CREATE TABLE t (id INT) WITH ('connector' = 'kafka', 'state.ttl' = '1 day');",
+        &["ttl = \"1d\""],
+        &["does nothing as a table option", "SET 'table.exec.state.ttl' = '1 day';"],
+    ),
     (
         "plan.json",
         r#"{"flinkVersion":"2.3","nodes":[{"id":4,"state":[{"index":0,"ttl":"86400000 ms","name":"leftState"},{"index":1,"ttl":"0 ms","name":"rightState"}]},{"id":5,"state":[{"ttl":"5 ms","name":"sinkMaterializeState"}]}]}"#,
@@ -64,14 +78,21 @@ const CASES: [(&str, &str, &[&str], &[&str]); 9] = [
         &["ttl = \"2d\"", "\"hashmap\"", "\"NO_COMPRESSION;LZ4_COMPRESSION\""],
         &["config.yaml:6", "did you mean"],
     ),
-    ("deployment.yaml", "kind: FlinkDeployment\nspec:\n  flinkConfiguration:\n    state.backend.incremental: \"true\"\n", &["\"state.backend.incremental\" = true"], &[]),
+    (
+        "deployment.yaml",
+        "kind: FlinkDeployment\nspec:\n  flinkConfiguration:\n    state.backend.incremental: \"true\"\n",
+        &["\"state.backend.incremental\" = true"],
+        &[],
+    ),
 ];
 
 #[test]
 fn each_form_gives_its_settings_and_says_what_it_could_not_resolve() {
     for (name, text, settings, notes) in CASES {
         let outcome = Folder::with(&[(name, text)]).run(&format!("import {name}"));
-        settings.iter().for_each(|wanted| assert!(outcome.stdout.contains(wanted), "{name}: {}{}", outcome.stdout, outcome.stderr));
+        settings.iter().for_each(|wanted| {
+            assert!(outcome.stdout.contains(wanted), "{name}: {}{}", outcome.stdout, outcome.stderr)
+        });
         notes.iter().for_each(|wanted| assert!(outcome.stderr.contains(wanted), "{name}: {}", outcome.stderr));
         assert_eq!(outcome.stderr.is_empty(), notes.is_empty(), "{name}: {}", outcome.stderr);
         outcome.stdout.parse::<toml_edit::DocumentMut>().unwrap();

@@ -20,11 +20,14 @@ use crate::{
 const START: i64 = 1_735_689_600_000;
 const HOUR: i64 = 3_600_000;
 const WAIT: Duration = Duration::from_secs(60);
-const SCHEMA: &str = r#"{"type":"record","name":"o","fields":[{"name":"user","type":["null","string"]},{"name":"n","type":"long"}]}"#;
+const SCHEMA: &str =
+    r#"{"type":"record","name":"o","fields":[{"name":"user","type":["null","string"]},{"name":"n","type":"long"}]}"#;
 
 type Payload = fn(i64) -> Vec<u8>;
 
-pub struct Topic { producer: BaseProducer, pub cluster: MockCluster<'static, DefaultProducerContext>,
+pub struct Topic {
+    producer: BaseProducer,
+    pub cluster: MockCluster<'static, DefaultProducerContext>,
     url: String,
 }
 
@@ -32,7 +35,11 @@ impl Topic {
     pub fn new() -> Self {
         let cluster = MockCluster::new(1).unwrap();
         cluster.create_topic("orders", 3, 1).unwrap();
-        let producer = ClientConfig::new().set("bootstrap.servers", cluster.bootstrap_servers()).set("enable.idempotence", "true").create().unwrap();
+        let producer = ClientConfig::new()
+            .set("bootstrap.servers", cluster.bootstrap_servers())
+            .set("enable.idempotence", "true")
+            .create()
+            .unwrap();
         Self { url: format!("kafka://{}/orders", cluster.bootstrap_servers()), producer, cluster }
     }
 
@@ -40,7 +47,15 @@ impl Topic {
     pub fn send(&self, hours: std::ops::Range<i64>, payload: impl Fn(i64) -> Vec<u8>) {
         for hour in hours {
             let (key, payload) = (user(hour), payload(hour));
-            self.producer.send(BaseRecord::to("orders").partition((hour / 5 % 3) as i32).timestamp(START + hour * HOUR).key(&key).payload(&payload)).unwrap();
+            self.producer
+                .send(
+                    BaseRecord::to("orders")
+                        .partition((hour / 5 % 3) as i32)
+                        .timestamp(START + hour * HOUR)
+                        .key(&key)
+                        .payload(&payload),
+                )
+                .unwrap();
         }
         self.producer.flush(WAIT).unwrap();
     }
@@ -55,8 +70,13 @@ fn as_json(hour: i64) -> Vec<u8> {
 }
 
 fn as_avro(hour: i64) -> Vec<u8> {
-    let record = Avro::Record(vec![("user".into(), Avro::Union(1, Box::new(user(hour).into()))), ("n".into(), hour.into())]);
-    GenericDatumWriter::builder(&Schema::parse_str(SCHEMA).unwrap()).build().unwrap().write_value_to_vec(record).unwrap()
+    let record =
+        Avro::Record(vec![("user".into(), Avro::Union(1, Box::new(user(hour).into()))), ("n".into(), hour.into())]);
+    GenericDatumWriter::builder(&Schema::parse_str(SCHEMA).unwrap())
+        .build()
+        .unwrap()
+        .write_value_to_vec(record)
+        .unwrap()
 }
 
 /// Holds the same events as a file.
@@ -69,7 +89,9 @@ fn folder() -> Folder {
 fn each_kind_of_payload_gives_the_results_of_the_same_events_in_a_file() {
     let folder = folder();
     let expected = folder.json("run same.csv --ttl 10h");
-    let registry = http_server(|url, _| if url == "/schemas/ids/7" { (200, json!({ "schema": SCHEMA }).to_string()) } else { (404, String::new()) });
+    let registry = http_server(|url, _| {
+        if url == "/schemas/ids/7" { (200, json!({ "schema": SCHEMA }).to_string()) } else { (404, String::new()) }
+    });
     let payloads: [(String, Payload); 5] = [
         ("--key user".into(), as_json),
         ("--key user --columns n,user".into(), |hour| format!("{hour},\"{}\"", user(hour)).into()),
@@ -81,7 +103,11 @@ fn each_kind_of_payload_gives_the_results_of_the_same_events_in_a_file() {
         let topic = Topic::new();
         topic.send(0..200, payload);
         topic.send(200..201, |_| b"\0\0\0\0\x09\xff".into());
-        let summary = folder.json(&format!("run {} --ttl 10h {flags} {}", topic.url, if flags.contains("none") { "--until 199h" } else { "" }));
+        let summary = folder.json(&format!(
+            "run {} --ttl 10h {flags} {}",
+            topic.url,
+            if flags.contains("none") { "--until 199h" } else { "" }
+        ));
         assert_eq!(summary["operators"], expected["operators"], "{flags}");
         assert_eq!(summary["skipped"], u64::from(!flags.contains("none")), "{flags}");
     }
@@ -93,23 +119,36 @@ fn a_range_is_run_swept_and_captured_and_no_offset_is_committed() {
     topic.send(0..200, as_json);
     let url = format!("{} -X group.id=real-job -X enable.auto.commit=true", topic.url);
     assert_eq!(folder.json(&format!("run {url} --from 2025-01-02 --until 2025-01-03T00:30"))["events"], 25);
-    let wrong = |target: &str| column(&folder.json(&format!("sweep {target} --key user --ttls 5h,20h"))["points"], "wrong");
+    let wrong =
+        |target: &str| column(&folder.json(&format!("sweep {target} --key user --ttls 5h,20h"))["points"], "wrong");
     assert_eq!(wrong(&url), wrong("same.csv"));
     assert_eq!(folder.run(&format!("capture {url} -o kept.jsonl")).stderr, "Saved 200 lines to kept.jsonl\n");
     assert_eq!(wrong("kept.jsonl"), wrong("same.csv"));
     folder.assert_refused(&format!("run {url} --from latest"), &["no rows in this range"]);
 
-    let consumer: BaseConsumer = ClientConfig::new().set("bootstrap.servers", topic.cluster.bootstrap_servers()).set("group.id", "real-job").create().unwrap();
+    let consumer: BaseConsumer = ClientConfig::new()
+        .set("bootstrap.servers", topic.cluster.bootstrap_servers())
+        .set("group.id", "real-job")
+        .create()
+        .unwrap();
     let mut partitions = TopicPartitionList::new();
     partitions.add_partition_range("orders", 0, 2);
-    assert!(consumer.committed_offsets(partitions, WAIT).unwrap().elements().iter().all(|partition| partition.offset() == Offset::Invalid));
+    assert!(
+        consumer
+            .committed_offsets(partitions, WAIT)
+            .unwrap()
+            .elements()
+            .iter()
+            .all(|partition| partition.offset() == Offset::Invalid)
+    );
 }
 
 #[test]
 fn it_follows_live_through_a_broker_outage_and_resumes_where_it_stopped() {
     let (folder, topic) = (folder(), Topic::new());
     topic.send(0..100, as_json);
-    let arguments = format!("{} --key user --ttl 10h --backend heap --state-dir kept -X reconnect.backoff.max.ms=200", topic.url);
+    let arguments =
+        format!("{} --key user --ttl 10h --backend heap --state-dir kept -X reconnect.backoff.max.ms=200", topic.url);
     let engine = Engine::serve(&folder, &arguments);
     assert_eq!(engine.has_run(100)["start_ms"], START);
     engine.until(|status| status["lag_ms"] == 0 && status["states"][0]["live_entries"] == 0);
@@ -135,7 +174,8 @@ fn secrets_come_from_the_environment_and_are_never_shown_or_saved() {
     assert!(refusal.contains("environment variable") && !refusal.contains("hunter2"), "{refusal}");
     folder.assert_refused(&format!("run {} -X sasl.password=${{UNSET}}", topic.url), &["UNSET, which is not set"]);
     let with_secret = |line: String| folder.command(&line).env("SECRET", "hunter2").output().unwrap();
-    let refusal = String::from_utf8(with_secret(format!("run {} -X security.protocol=${{SECRET}}", topic.url)).stderr).unwrap();
+    let refusal =
+        String::from_utf8(with_secret(format!("run {} -X security.protocol=${{SECRET}}", topic.url)).stderr).unwrap();
     assert!(refusal.contains("security.protocol") && !refusal.contains("hunter2"), "{refusal}");
     assert!(with_secret(format!("init {} -X sasl.password=${{SECRET}}", topic.url)).status.success());
     assert!(folder.read("orders.toml").contains("${SECRET}") && with_secret("run orders.toml".into()).status.success());

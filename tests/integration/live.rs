@@ -35,7 +35,10 @@ fn a_file_is_followed_through_half_lines_rotation_truncation_and_a_restart() {
     fs::rename(folder.path("log.csv"), folder.path("log.csv.2")).unwrap();
     folder.write("log.csv", "time;key\n2026-01-01 02:03;f\n");
     let status = Engine::serve(&folder, arguments).has_run(9);
-    assert_eq!((&status["operators"][0]["emitted"], &status["states"][0]["live_entries"], &status["skipped"]), (&json!(7), &json!(3), &json!(2)));
+    assert_eq!(
+        (&status["operators"][0]["emitted"], &status["states"][0]["live_entries"], &status["skipped"]),
+        (&json!(7), &json!(3), &json!(2))
+    );
 }
 
 #[test]
@@ -45,7 +48,10 @@ fn on_a_pipe_the_clock_is_the_walls_and_runs_on_without_events() {
     let mut pipe = engine.child.stdin.take().unwrap();
     pipe.write_all(b"{\"user\":{\"id\":7}}\n{\"user\":{\"id\":7}}\nnonsense\n").unwrap();
     let status = engine.until(|status| status["states"][0]["expired_entries"] == 1);
-    assert_eq!((&status["events"], &status["skipped"], &status["checkpoint_interval_ms"]), (&json!(2), &json!(1), &json!(60_000)));
+    assert_eq!(
+        (&status["events"], &status["skipped"], &status["checkpoint_interval_ms"]),
+        (&json!(2), &json!(1), &json!(60_000))
+    );
     pipe.write_all(b"{\"user\":{\"id\":7}}").unwrap();
     drop(pipe);
     assert_eq!(engine.finished()["operators"][0]["wrong"], 1);
@@ -57,7 +63,9 @@ fn a_paused_engine_pushes_back_and_drops_nothing() {
     let folder = Folder::new();
     let mut engine = Engine::serve(&folder, "- --clock events --ttl 1h --backend heap --record 1mb --paused");
     let mut pipe = std::io::BufWriter::new(engine.child.stdin.take().unwrap());
-    let writer = std::thread::spawn(move || (0..ROWS).try_for_each(|row| writeln!(pipe, r#"{{"time":{},"key":"k{row}"}}"#, 1_767_225_600 + row)));
+    let writer = std::thread::spawn(move || {
+        (0..ROWS).try_for_each(|row| writeln!(pipe, r#"{{"time":{},"key":"k{row}"}}"#, 1_767_225_600 + row))
+    });
     engine.until(|status| status["status"] == "paused");
     assert!(!writer.is_finished());
     let mut client = engine.greeted();
@@ -71,14 +79,19 @@ fn the_keyboard_works_beside_a_pipe_and_a_replay_runs_beside_the_live_run() {
     let folder = Folder::with(&[("first", "time,key\n2026-01-01,a\n2026-01-03,a\n")]);
     assert!(Command::new("mkfifo").arg(folder.path("pipe")).status().unwrap().success());
     let mut command = Command::new("sh");
-    command.args(["-c", "cat first pipe | \"$0\" - --clock events --ttl 1d", BINARY]).current_dir(folder.path("")).env("TMPDIR", folder.path("tmp"));
+    command
+        .args(["-c", "cat first pipe | \"$0\" - --clock events --ttl 1d", BINARY])
+        .current_dir(folder.path(""))
+        .env("TMPDIR", folder.path("tmp"));
     let mut terminal = Terminal::open(&command, (100, 30));
     let mut pipe = fs::File::options().write(true).open(folder.path("pipe")).unwrap();
     terminal.shows("▶ live 2d · lag 0s · 2 events");
     terminal.press("e9d\x12").shows("Replaying the recording with ttl 1d → 9d");
     pipe.write_all(b"2026-01-05,a\n,b\n").unwrap();
     terminal.shows("3 events · 1 skipped");
-    terminal.press("0").until("both runs' wrong results", |text| text.lines().any(|line| line.split_whitespace().skip(1).take(4).eq(["wrong", "results", "0", "2"])));
+    terminal.press("0").until("both runs' wrong results", |text| {
+        text.lines().any(|line| line.split_whitespace().skip(1).take(4).eq(["wrong", "results", "0", "2"]))
+    });
     terminal.press("W").shows("Saved the run, with its input, to stdin.run");
     drop(pipe);
     assert_eq!(terminal.press("q").ends(), 0);

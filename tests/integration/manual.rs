@@ -15,7 +15,8 @@ fn blocks(text: &str, language: &str) -> Vec<String> {
 }
 
 fn stand_ins() -> Folder {
-    let row = |hour: u64| format!("{},{},{},France\n", 1_767_225_600 + hour * 3600, 17_850 + hour * hour % 41, hour % 90);
+    let row =
+        |hour: u64| format!("{},{},{},France\n", 1_767_225_600 + hour * 3600, 17_850 + hour * hour % 41, hour % 90);
     let job = &blocks(&std::fs::read_to_string(project("docs/job-file.md")).unwrap(), "toml")[0];
     let folder = Folder::with(&[
         ("orders.csv", &format!("time,customer_id,total,country\n{}", (0..700).map(row).collect::<String>())),
@@ -34,11 +35,20 @@ fn run_page(page: &str, servers: &[(&str, String)]) -> usize {
         folder.write("shown.toml", servers.iter().fold(job.clone(), |job, (name, address)| job.replace(name, address)));
         assert!(folder.command("run shown.toml").output().unwrap().status.success(), "{page}: {job}");
     }
-    let lines: Vec<String> = blocks(&text, "sh").concat().lines().filter(|line| line.starts_with("shelflife") || line.contains("| shelflife")).map(String::from).collect();
+    let lines: Vec<String> = blocks(&text, "sh")
+        .concat()
+        .lines()
+        .filter(|line| line.starts_with("shelflife") || line.contains("| shelflife"))
+        .map(String::from)
+        .collect();
     for line in &lines {
-        let line = servers.iter().fold(line.split("  #").next().unwrap().trim().to_owned(), |line, (name, address)| line.replace(name, address));
+        let line = servers.iter().fold(line.split("  #").next().unwrap().trim().to_owned(), |line, (name, address)| {
+            line.replace(name, address)
+        });
         let mut command = Command::new("sh");
-        command.args(["-c", &line.replacen("shelflife", &format!("exec {BINARY}"), 1).replace(" &", "")]).current_dir(folder.path(""));
+        command
+            .args(["-c", &line.replacen("shelflife", &format!("exec {BINARY}"), 1).replace(" &", "")])
+            .current_dir(folder.path(""));
         command.envs(folder.command("").get_envs().filter_map(|(name, value)| Some((name, value?))));
         if line.starts_with("shelflife serve") {
             engine.insert(Engine::of(command, &folder)).until(|status| status["events"].as_u64() > Some(0));
@@ -58,7 +68,14 @@ fn run_page(page: &str, servers: &[(&str, String)]) -> usize {
 fn the_commands_and_job_files_in_the_docs_run() {
     let topic = Topic::new();
     topic.send(0..60, |hour| format!(r#"{{"customer_id":{}}}"#, hour % 7).into());
-    let servers = [("broker:9092", topic.cluster.bootstrap_servers()), ("http://flink:8081", cluster(|_, _| {})), ("--metrics 9464", "--metrics 0".into())];
-    let pages = std::fs::read_dir(project("docs")).unwrap().map(|file| format!("docs/{}", file.unwrap().file_name().display())).filter(|page| page.ends_with(".md"));
+    let servers = [
+        ("broker:9092", topic.cluster.bootstrap_servers()),
+        ("http://flink:8081", cluster(|_, _| {})),
+        ("--metrics 9464", "--metrics 0".into()),
+    ];
+    let pages = std::fs::read_dir(project("docs"))
+        .unwrap()
+        .map(|file| format!("docs/{}", file.unwrap().file_name().display()))
+        .filter(|page| page.ends_with(".md"));
     assert!(pages.chain(["README.md".into()]).map(|page| run_page(&page, &servers)).sum::<usize>() > 25);
 }

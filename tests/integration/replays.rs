@@ -36,7 +36,10 @@ fn a_rewound_or_saved_run_repeats_its_input_and_its_commands() {
     assert!(step(0, json!("SaveRun")).contains("job.run"));
 
     step(0, json!({ "Rewind": early["clock_ms"] }));
-    assert_eq!(figures(&engine.until(|status| status["status"] == "paused" && status["events"] == 100)), figures(&early));
+    assert_eq!(
+        figures(&engine.until(|status| status["status"] == "paused" && status["events"] == 100)),
+        figures(&early)
+    );
     step(0, json!("TogglePause"));
     let again = engine.finished();
     assert_eq!((figures(&again), &again["versions"]), (figures(&whole), &whole["versions"]));
@@ -71,7 +74,11 @@ fn a_run_is_pinned_compared_scrubbed_and_rewound_with_keys() {
     terminal.press("p").shows("Pinned");
     terminal.press("e3d\x12").shows("Replaying with");
     terminal.press("e9d\x12").shows("ttl 3d → 9d");
-    terminal.press("0").until("the pinned run beside this one", |text| text.contains("A: pinned") && text.contains("finished") && text.lines().any(|line| line.split_whitespace().skip(1).take(3).eq(["ttl", "1d", "9d"])));
+    terminal.press("0").until("the pinned run beside this one", |text| {
+        text.contains("A: pinned")
+            && text.contains("finished")
+            && text.lines().any(|line| line.split_whitespace().skip(1).take(3).eq(["ttl", "1d", "9d"]))
+    });
     terminal.press("1hhhhhhhhhh").shows("States at 20d");
     terminal.press("R").shows("paused 20d");
     assert_eq!(terminal.press("q").ends(), 0);

@@ -47,9 +47,16 @@ fn status_set_and_stop_find_the_only_engine() {
     let status: Value = serde_json::from_str(&shell(&folder, "status --format json").1).unwrap();
     ran.as_object().unwrap().iter().for_each(|(name, value)| assert_eq!(&status[name], value, "{name}"));
 
-    assert_eq!(shell(&folder, "set once/seen ttl=6h update=OnReadAndWrite").1, "Applied: ttl 2d → 6h, update OnCreateAndWrite → OnReadAndWrite\n");
+    assert_eq!(
+        shell(&folder, "set once/seen ttl=6h update=OnReadAndWrite").1,
+        "Applied: ttl 2d → 6h, update OnCreateAndWrite → OnReadAndWrite\n"
+    );
     assert!(engine.logs("version 2, by set").contains("ttl 2d → 6h"));
-    for (line, wanted) in [("set once/sen ttl=1h", "did you mean \"once/seen\"?"), ("set once ttl=7", "has no unit"), ("set backend chekpoint=1h", "did you mean \"checkpoint\"?")] {
+    for (line, wanted) in [
+        ("set once/sen ttl=1h", "did you mean \"once/seen\"?"),
+        ("set once ttl=7", "has no unit"),
+        ("set backend chekpoint=1h", "did you mean \"checkpoint\"?"),
+    ] {
         let (code, said) = shell(&folder, line);
         assert!(code == Some(2) && said.contains(wanted), "{line}: {said}");
     }
@@ -75,7 +82,10 @@ fn garbage_is_refused_and_a_stalled_viewer_holds_nothing_up() {
     tuning["backend"]["checkpoint"] = json!({ "Every": 0 });
     let mut client = engine.greeted();
     assert!(client.command(json!({ "Act": { "Retune": tuning } }))["Err"].is_string());
-    assert!(client.command(json!({ "Act": { "Flow": { "source": 0, "rate": { "per_ms": -1.0 }, "keys": 0 } } }))["Err"].is_string());
+    assert!(
+        client.command(json!({ "Act": { "Flow": { "source": 0, "rate": { "per_ms": -1.0 }, "keys": 0 } } }))["Err"]
+            .is_string()
+    );
     // Each step sends the stalled viewer a frame, far past what its socket holds.
     (0..300).for_each(|_| _ = client.command(json!("Step")));
     client.command(json!("TogglePause"));
@@ -105,11 +115,23 @@ fn results(summary: &Value) -> [Value; 4] {
 fn killed_at_fifty_moments_it_ends_as_an_unbroken_run_does() {
     const EVENTS: u64 = 20_000;
     let mut random = seeded(6);
-    let rows: String = (0..EVENTS).map(|row| format!("{},k{},{}\n", 1_767_225_600_000 + row * 60_000, random.random_range(0..700), random.random_range(1..9))).collect();
+    let rows: String = (0..EVENTS)
+        .map(|row| {
+            format!(
+                "{},k{},{}\n",
+                1_767_225_600_000 + row * 60_000,
+                random.random_range(0..700),
+                random.random_range(1..9)
+            )
+        })
+        .collect();
     let job = "ttl = '9h'\nbackend.checkpoint = '2h'\n[[source]]\nfile = 'a.csv'\n\
         [[operator]]\nlookback = '12h'\n[[operator]]\ntype = 'recent'\nvalue = 'n'\n[[operator]]\ntype = 'session'\ngap = '10h'\n\
         [[schedule]]\nat = '4d'\nttl = '3h'\n[[schedule]]\nat = '7d'\noutage = '5h'\ncatch_up = '3/m'";
-    let folder = Folder::with(&[("a.csv", &format!("time,key,n\n{rows}")), ("job.toml", &job.replace("[[operator]]\n", "[[operator]]\nkey = 'key'\n"))]);
+    let folder = Folder::with(&[
+        ("a.csv", &format!("time,key,n\n{rows}")),
+        ("job.toml", &job.replace("[[operator]]\n", "[[operator]]\nkey = 'key'\n")),
+    ]);
     let unbroken = folder.json("run job.toml");
     let mut moments: Vec<u64> = (0..50).map(|_| random.random_range(1..EVENTS)).collect();
     moments.sort();
@@ -134,7 +156,8 @@ fn settings_outlast_a_kill_and_the_job_file_still_counts() {
     drop(engine);
     folder.write("job.toml", JOB.replace("'2d'", "'2d'\nupdate = 'OnReadAndWrite'"));
     let status = Engine::serve(&folder, "job.toml --state-dir kept").finished();
-    let origins: Vec<&Value> = status["versions"].as_array().unwrap().iter().map(|version| &version["origin"]).collect();
+    let origins: Vec<&Value> =
+        status["versions"].as_array().unwrap().iter().map(|version| &version["origin"]).collect();
     assert_eq!((json!(origins), &status["states"][0]["ttl_ms"]), (json!(["start", "set", "file"]), &json!(21_600_000)));
 }
 
@@ -150,11 +173,21 @@ fn a_checkpoint_of_format_1_still_resumes() {
 
 #[test]
 fn a_full_disk_stops_it_and_leaves_the_last_checkpoint() {
-    let folder = Folder::with(&[("job.toml", "backend = { type = 'heap', checkpoint = '1h' }\n[[source]]\ngenerate = { span = '30d', events = 40000, distribution = 'new' }\n[[operator]]")]);
-    Engine::serve(&folder, "job.toml --state-dir kept --paused --socket s").until(|status| status["status"] == "paused");
+    let folder = Folder::with(&[(
+        "job.toml",
+        "backend = { type = 'heap', checkpoint = '1h' }\n[[source]]\ngenerate = { span = '30d', events = 40000, distribution = 'new' }\n[[operator]]",
+    )]);
+    Engine::serve(&folder, "job.toml --state-dir kept --paused --socket s")
+        .until(|status| status["status"] == "paused");
     // A limit on the size of files fails a write as a full disk does, and needs no mount.
     let mut limited = Command::new("sh");
-    limited.args(["-c", "trap '' XFSZ; ulimit -f 1000; exec \"$0\" serve job.toml --state-dir kept --socket s --speed 10d", BINARY]).current_dir(folder.path(""));
+    limited
+        .args([
+            "-c",
+            "trap '' XFSZ; ulimit -f 1000; exec \"$0\" serve job.toml --state-dir kept --socket s --speed 10d",
+            BINARY,
+        ])
+        .current_dir(folder.path(""));
     let mut engine = Engine::of(limited, &folder);
     assert!(engine.logs("error: cannot write kept/checkpoint").contains("The last checkpoint is kept"));
     assert_eq!(engine.child.wait().unwrap().code(), Some(2));
@@ -169,12 +202,16 @@ fn metrics_are_the_runs_figures_and_its_alerts() {
     let engine = Engine::serve(&folder, "job.toml --metrics 0");
     let line = engine.logs("metrics at http://127.0.0.1:");
     let status = engine.finished();
-    let mut stream = std::net::TcpStream::connect(line.split_once("http://").unwrap().1.trim_end_matches("/metrics")).unwrap();
+    let mut stream =
+        std::net::TcpStream::connect(line.split_once("http://").unwrap().1.trim_end_matches("/metrics")).unwrap();
     stream.write_all(b"GET /metrics HTTP/1.0\r\n\r\n").unwrap();
     let mut page = String::new();
     stream.read_to_string(&mut page).unwrap();
     for wanted in [
-        format!("shelflife_state_live_entries{{operator=\"a \\\"b\\\"\",state=\"seen\"}} {}\n", status["states"][0]["live_entries"]),
+        format!(
+            "shelflife_state_live_entries{{operator=\"a \\\"b\\\"\",state=\"seen\"}} {}\n",
+            status["states"][0]["live_entries"]
+        ),
         format!("shelflife_wrong_total{{operator=\"a \\\"b\\\"\"}} {}\n", status["operators"][0]["wrong"]),
         "shelflife_alert{expectation=\"wrong at most 10%\"} 1\n".into(),
         "# TYPE shelflife_state_compactions_total counter".into(),
@@ -215,14 +252,18 @@ fn a_program_that_embeds_the_state_can_be_attached_to() {
     use shelflife::state::{Backend, TtlConfig, ValueStateDescriptor};
     let (folder, hour) = (Folder::new(), std::time::Duration::from_secs(3600));
     let (mut backend, mut observer) = (Backend::heap(), shelflife::Observer::at("mine", folder.path("s")).unwrap());
-    let state = backend.register(ValueStateDescriptor::<i64>::new("last").with_ttl(TtlConfig::builder(hour).build().unwrap())).unwrap();
+    let state = backend
+        .register(ValueStateDescriptor::<i64>::new("last").with_ttl(TtlConfig::builder(hour).build().unwrap()))
+        .unwrap();
     backend.set_current_key("ada").and_then(|()| state.update(&mut backend, &1815)).unwrap();
     backend.advance(hour);
     std::thread::scope(|scope| {
         let viewer = scope.spawn(|| {
             let mut viewer = Terminal::open(&folder.command("attach --socket s"), (80, 24));
             viewer.shows("mine/last");
-            viewer.press("4").until("the expired key", |text| text.contains("ada") && text.contains("expired") && text.contains("1815"));
+            viewer.press("4").until("the expired key", |text| {
+                text.contains("ada") && text.contains("expired") && text.contains("1815")
+            });
             assert_eq!(viewer.press("eq").ends(), 0);
         });
         while !viewer.is_finished() {

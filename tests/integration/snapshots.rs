@@ -11,20 +11,35 @@ use crate::{
 
 fn with(fixtures: &[&str]) -> Folder {
     let folder = Folder::new();
-    fixtures.iter().zip(["a", "b"]).for_each(|(fixture, name)| folder.copy(&format!("tests/snapshots/{fixture}"), name));
+    fixtures
+        .iter()
+        .zip(["a", "b"])
+        .for_each(|(fixture, name)| folder.copy(&format!("tests/snapshots/{fixture}"), name));
     folder
 }
 
 fn state<'a>(inspection: &'a Value, name: &str) -> &'a Value {
-    inspection["states"].as_array().unwrap().iter().find(|state| state["name"] == name).unwrap_or_else(|| panic!("no {name} in {inspection}"))
+    inspection["states"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .find(|state| state["name"] == name)
+        .unwrap_or_else(|| panic!("no {name} in {inspection}"))
 }
 
 #[test]
 fn every_fixture_is_read_exactly_after_it_was_moved() {
-    for fixture in fs::read_dir(project("tests/snapshots")).unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap()) {
+    for fixture in
+        fs::read_dir(project("tests/snapshots")).unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap())
+    {
         let folder = with(&[&fixture]);
-        let (found, expected): (Value, Value) = (folder.json("inspect a"), serde_json::from_str(&folder.read("a/expected.json")).unwrap());
-        assert_eq!(found["states"].as_array().unwrap().len(), expected["states"].as_array().unwrap().len(), "{fixture}");
+        let (found, expected): (Value, Value) =
+            (folder.json("inspect a"), serde_json::from_str(&folder.read("a/expected.json")).unwrap());
+        assert_eq!(
+            found["states"].as_array().unwrap().len(),
+            expected["states"].as_array().unwrap().len(),
+            "{fixture}"
+        );
         for expected in expected["states"].as_array().unwrap() {
             let found = state(&found, expected["name"].as_str().unwrap());
             for (field, value) in expected.as_object().unwrap().iter().filter(|(field, _)| *field != "operator_uid") {
@@ -33,7 +48,13 @@ fn every_fixture_is_read_exactly_after_it_was_moved() {
             let aged: u64 = column(&found["ages"], "entries").iter().sum();
             assert_eq!(aged, if found["ttl"] == true { number(&found["entries"]) } else { 0 });
         }
-        assert!(found["other_states"].as_array().unwrap().iter().any(|other| other["kind"] == "timers" && number(&other["bytes"]) > 0));
+        assert!(
+            found["other_states"]
+                .as_array()
+                .unwrap()
+                .iter()
+                .any(|other| other["kind"] == "timers" && number(&other["bytes"]) > 0)
+        );
     }
 }
 
@@ -41,16 +62,27 @@ fn every_fixture_is_read_exactly_after_it_was_moved() {
 fn a_ttl_drops_what_is_stamped_up_to_its_cutoff() {
     let folder = with(&["2.3.0-rocksdb-incremental"]);
     let whole = folder.json("inspect a/chk-2/_metadata");
-    let [oldest, newest, entries] = ["oldest_ms", "newest_ms", "entries"].map(|field| number(&state(&whole, "pages")[field]));
+    let [oldest, newest, entries] =
+        ["oldest_ms", "newest_ms", "entries"].map(|field| number(&state(&whole, "pages")[field]));
     let at = |now: u64| folder.json(&format!("inspect a/chk-2 --ttl 7d --ttl pages=1h --now {}", now + 3_600_000));
-    let expired = [oldest - 1, oldest, newest - 1, newest].map(|now| number(&state(&at(now), "pages")["expired_entries"]));
+    let expired =
+        [oldest - 1, oldest, newest - 1, newest].map(|now| number(&state(&at(now), "pages")["expired_entries"]));
     assert!(expired[0] == 0 && expired[1] > 0 && expired[2] < entries && expired[3] == entries, "{expired:?}");
 
     let late = at(newest);
     let split = &state(&late, "pages")["split"];
-    assert!(split["live"] == 0 && ["expired", "overwritten", "tombstones"].iter().all(|part| number(&split[part]) > 0), "{split}");
+    assert!(
+        split["live"] == 0 && ["expired", "overwritten", "tombstones"].iter().all(|part| number(&split[part]) > 0),
+        "{split}"
+    );
     assert_eq!(state(&late, "seen")["expired_entries"], 0);
-    assert!(late["findings"].as_array().unwrap().iter().any(|finding| finding["name"] == "mostly-expired" && finding["subject"] == "visitors/pages"));
+    assert!(
+        late["findings"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .any(|finding| finding["name"] == "mostly-expired" && finding["subject"] == "visitors/pages")
+    );
     assert!(folder.run("inspect a").stdout.contains("stores neither the TTL nor its own time"));
 }
 
@@ -69,9 +101,14 @@ fn one_subtasks_files_are_listed_and_are_enough() {
     take("a/chk-2/_metadata");
     let listed = copy.json("inspect a/chk-2 --subtask 1");
     listed["needed_files"].as_array().unwrap().iter().for_each(|file| take(file["path"].as_str().unwrap()));
-    assert!(fs::read_dir(copy.path("a/shared")).unwrap().count() < fs::read_dir(full.path("a/shared")).unwrap().count());
+    assert!(
+        fs::read_dir(copy.path("a/shared")).unwrap().count() < fs::read_dir(full.path("a/shared")).unwrap().count()
+    );
     let projected = copy.json("inspect a/chk-2 --subtask 1");
-    assert!(number(&state(&projected, "mean")["entries"]).abs_diff(203) < 40 && state(&projected, "mean")["estimated"] == true);
+    assert!(
+        number(&state(&projected, "mean")["entries"]).abs_diff(203) < 40
+            && state(&projected, "mean")["estimated"] == true
+    );
     assert_eq!(state(&projected, "seen")["entries"], 333);
     copy.assert_refused("inspect a/chk-2", &["there is no file", "shared/"]);
 }
@@ -82,15 +119,29 @@ fn a_job_starts_from_a_snapshots_entries_and_they_drain() {
     folder.write("events.csv", "time,key\n2026-01-01 00:00,user-100\n2026-01-01 02:00,user-100\n");
     let states = "state.seen.seed = 'visitors/first-page'\n[[operator]]\ntype = 'recent'\nstate.values.seed = 'accounts/orders'\n\
         [[operator]]\ntype = 'collect'\nfield = 'key'\nstate.items.seed = 'visitors/spend-by-page'";
-    folder.write("job.toml", format!("snapshot = 'a'\nttl = '1h'\n[[source]]\nfile = 'events.csv'\n[[operator]]\n{states}"));
-    let (found, started, ended) = (folder.json("inspect a"), folder.json("run job.toml --until 1m"), folder.json("run job.toml"));
+    folder.write(
+        "job.toml",
+        format!("snapshot = 'a'\nttl = '1h'\n[[source]]\nfile = 'events.csv'\n[[operator]]\n{states}"),
+    );
+    let (found, started, ended) =
+        (folder.json("inspect a"), folder.json("run job.toml --until 1m"), folder.json("run job.toml"));
     // The first event is a duplicate of a key in the snapshot, and new to the other two states.
-    let seeded = [("first-page", 0), ("orders", 1), ("spend-by-page", 1)].map(|(name, new)| number(&state(&found, name)["entries"]) + new);
-    assert_eq!((column(&started["states"], "live_entries"), number(&started["operators"][0]["emitted"])), (seeded.into(), 0));
-    assert!(number(&started["states"][1]["live_bytes"]).abs_diff(number(&state(&found, "orders")["bytes"])) * 6 < number(&state(&found, "orders")["bytes"]));
+    let seeded = [("first-page", 0), ("orders", 1), ("spend-by-page", 1)]
+        .map(|(name, new)| number(&state(&found, name)["entries"]) + new);
+    assert_eq!(
+        (column(&started["states"], "live_entries"), number(&started["operators"][0]["emitted"])),
+        (seeded.into(), 0)
+    );
+    assert!(
+        number(&started["states"][1]["live_bytes"]).abs_diff(number(&state(&found, "orders")["bytes"])) * 6
+            < number(&state(&found, "orders")["bytes"])
+    );
     assert_eq!(column(&ended["states"], "live_entries"), [1, 1, 1]);
     assert!(ended["warnings"].to_string().contains("cold files"));
-    assert_eq!(folder.json("run events.csv --from-snapshot a")["states"][0]["live_entries"], number(&state(&found, "seen")["entries"]) + 1);
+    assert_eq!(
+        folder.json("run events.csv --from-snapshot a")["states"][0]["live_entries"],
+        number(&state(&found, "seen")["entries"]) + 1
+    );
     folder.assert_refused("run events.csv --operator count --from-snapshot a", &["seed = ", "accounts/total"]);
 }
 

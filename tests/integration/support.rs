@@ -69,7 +69,8 @@ impl Folder {
             .args(line.split_whitespace())
             .current_dir(self.path(""))
             .env("TMPDIR", self.path("tmp"))
-            .env("XDG_CONFIG_HOME", self.path("config")).env("XDG_STATE_HOME", self.path("state"));
+            .env("XDG_CONFIG_HOME", self.path("config"))
+            .env("XDG_STATE_HOME", self.path("state"));
         command
     }
 
@@ -154,7 +155,11 @@ pub fn http_server(reply: impl Fn(&str, Option<&str>) -> (u16, String) + Send + 
     std::thread::spawn(move || {
         for request in server.incoming_requests() {
             assert_eq!(request.method().as_str(), "GET");
-            let authorization = request.headers().iter().find(|header| header.field.equiv("Authorization")).map(|header| header.value.to_string());
+            let authorization = request
+                .headers()
+                .iter()
+                .find(|header| header.field.equiv("Authorization"))
+                .map(|header| header.value.to_string());
             let (status, body) = reply(request.url(), authorization.as_deref());
             _ = request.respond(tiny_http::Response::from_string(body).with_status_code(status));
         }

@@ -7,7 +7,8 @@ use crate::{
 
 fn samples() -> Vec<String> {
     let files = std::fs::read_dir(project("sample-jobs")).unwrap();
-    let mut names: Vec<String> = files.map(|file| file.unwrap().path().file_stem().unwrap().to_str().unwrap().into()).collect();
+    let mut names: Vec<String> =
+        files.map(|file| file.unwrap().path().file_stem().unwrap().to_str().unwrap().into()).collect();
     names.sort();
     names
 }
@@ -19,7 +20,10 @@ fn assert_proven(names: impl Iterator<Item = String>) {
         let outcome = Folder::new().run(&format!("check {name}"));
         let passed: Vec<&str> = outcome.stdout.lines().filter(|line| line.starts_with("pass")).collect();
         assert_eq!((outcome.status, outcome.stderr.as_str()), (0, ""), "{name}: {}", outcome.stdout);
-        assert!(passed.iter().any(|line| line.contains(" fixed")) && passed.iter().any(|line| !line.contains(" fixed")), "{name} must prove its pitfall and its fix");
+        assert!(
+            passed.iter().any(|line| line.contains(" fixed")) && passed.iter().any(|line| !line.contains(" fixed")),
+            "{name} must prove its pitfall and its fix"
+        );
     }
 }
 
@@ -49,9 +53,15 @@ fn playback_stops_at_each_caption_and_one_key_replays_the_fix_beside_it() {
     let folder = Folder::new();
     let wrong = |flags: &str| folder.json(&format!("run iot {flags}"))["operators"][0]["wrong"].to_string();
     let (fixed, mut terminal) = (wrong("--fixed"), Terminal::open(&folder.command("iot --speed max"), (80, 24)));
-    terminal.until("the first caption, on its view", |text| text.contains("paused 5h") && text.contains("On the heap, each access") && text.contains("Incremental cleanup has checked"));
+    terminal.until("the first caption, on its view", |text| {
+        text.contains("paused 5h")
+            && text.contains("On the heap, each access")
+            && text.contains("Incremental cleanup has checked")
+    });
     terminal.press(" ").shows("f replays it with the fix: a TTL of 3h");
-    terminal.press("f").until("both runs", |text| text.contains("At 3h,") && text.contains("A: unfixed") && text.contains(&fixed));
+    terminal
+        .press("f")
+        .until("both runs", |text| text.contains("At 3h,") && text.contains("A: unfixed") && text.contains(&fixed));
     assert_eq!(terminal.press("q").ends(), 0);
 }
 
@@ -95,7 +105,10 @@ fn keys_are_remapped_the_mouse_works_and_a_theme_reloads() {
 
 #[test]
 fn a_file_with_no_plain_time_or_key_opens_a_picker() {
-    let folder = Folder::with(&[("a.csv", "shop,placed,shipped,buyer\ns,2026-01-01,2026-01-02,ann\ns,2026-01-03,2026-01-09,bob\n")]);
+    let folder = Folder::with(&[(
+        "a.csv",
+        "shop,placed,shipped,buyer\ns,2026-01-01,2026-01-02,ann\ns,2026-01-03,2026-01-09,bob\n",
+    )]);
     let mut terminal = Terminal::open(&folder.command("a.csv --speed max"), (80, 24));
     terminal.until("the preview", |text| text.contains("Which column is the time?") && text.contains("ann, bob"));
     terminal.press("j\r").shows("Which column is the key?");
@@ -107,7 +120,11 @@ fn a_file_with_no_plain_time_or_key_opens_a_picker() {
 #[test]
 fn the_schema_has_every_key_that_a_sample_uses() {
     fn assert_known(item: &toml_edit::Item, schema: &serde_json::Value, path: &str) {
-        let tables: Vec<&dyn toml_edit::TableLike> = item.as_table_like().into_iter().chain(item.as_array_of_tables().into_iter().flatten().map(|table| table as _)).collect();
+        let tables: Vec<&dyn toml_edit::TableLike> = item
+            .as_table_like()
+            .into_iter()
+            .chain(item.as_array_of_tables().into_iter().flatten().map(|table| table as _))
+            .collect();
         let schema = schema.get("items").unwrap_or(schema);
         for (key, item) in tables.iter().flat_map(|table| table.iter()) {
             let own = schema["properties"].get(key).unwrap_or(&schema["additionalProperties"]);
@@ -117,9 +134,22 @@ fn the_schema_has_every_key_that_a_sample_uses() {
     }
     let folder = Folder::new();
     let schema: serde_json::Value = serde_json::from_str(&folder.run("schema").stdout).unwrap();
-    assert_eq!((&schema["additionalProperties"], &schema["properties"]["source"]["items"]["properties"]["kafka"]["properties"]["topic"]["type"][0]), (&false.into(), &"string".into()));
+    assert_eq!(
+        (
+            &schema["additionalProperties"],
+            &schema["properties"]["source"]["items"]["properties"]["kafka"]["properties"]["topic"]["type"][0]
+        ),
+        (&false.into(), &"string".into())
+    );
     for name in samples() {
-        assert_known(folder.run(&format!("samples {name}")).stdout.parse::<toml_edit::DocumentMut>().unwrap().as_item(), &schema, &name);
+        assert_known(
+            folder.run(&format!("samples {name}")).stdout.parse::<toml_edit::DocumentMut>().unwrap().as_item(),
+            &schema,
+            &name,
+        );
     }
-    assert!(folder.run("completions zsh").stdout.contains("--max-wrong") && folder.run("man").stdout.contains(".TH shelflife"));
+    assert!(
+        folder.run("completions zsh").stdout.contains("--max-wrong")
+            && folder.run("man").stdout.contains(".TH shelflife")
+    );
 }

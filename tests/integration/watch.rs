@@ -25,7 +25,13 @@ pub fn cluster(change: impl Fn(&str, &mut Value) + Send + 'static) -> String {
             ["jobs", _] => "job",
             ["jobs", _, "checkpoints"] => "checkpoints",
             ["jobs", _, "checkpoints", "details", "5"] => "checkpoint-details",
-            ["jobs", _, "vertices", "ab113ed607fbb8f1c901644f20d76250", ..] => if has_query { "metrics-values" } else { "metrics-list" },
+            ["jobs", _, "vertices", "ab113ed607fbb8f1c901644f20d76250", ..] => {
+                if has_query {
+                    "metrics-values"
+                } else {
+                    "metrics-list"
+                }
+            }
             _ => return (404, recorded("error-unknown-checkpoint").to_string()),
         };
         let mut reply = recorded(name);
@@ -55,10 +61,16 @@ fn it_says_what_is_missing_or_ambiguous() {
         _ => {}
     });
     let said = folder.run(&format!("watch {bare}")).stdout;
-    assert!(said.contains("No checkpoint has completed yet") && said.contains("state.backend.rocksdb.metrics."), "{said}");
+    assert!(
+        said.contains("No checkpoint has completed yet") && said.contains("state.backend.rocksdb.metrics."),
+        "{said}"
+    );
     let two = cluster(|name, reply| {
         if name == "jobs-overview" {
-            reply["jobs"].as_array_mut().unwrap().push(json!({ "jid": "0", "name": "other", "state": "RUNNING", "start-time": 1 }));
+            reply["jobs"]
+                .as_array_mut()
+                .unwrap()
+                .push(json!({ "jid": "0", "name": "other", "state": "RUNNING", "start-time": 1 }));
         }
     });
     folder.assert_refused(&format!("watch {two}"), &["several jobs", "other", ID]);
@@ -66,9 +78,15 @@ fn it_says_what_is_missing_or_ambiguous() {
 
     let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     folder.assert_refused(&format!("watch {} --timeout 100ms", silent.local_addr().unwrap()), &["no reply in time"]);
-    let guarded = http_server(|_, authorization| if authorization == Some("Bearer t") { (200, "<html>".into()) } else { (401, String::new()) });
+    let guarded =
+        http_server(
+            |_, authorization| {
+                if authorization == Some("Bearer t") { (200, "<html>".into()) } else { (401, String::new()) }
+            },
+        );
     folder.assert_refused(&format!("watch {guarded}"), &["401", "credentials"]);
-    let passed = folder.command(&format!("watch {guarded}")).env("SHELFLIFE_AUTHORIZATION", "Bearer t").output().unwrap();
+    let passed =
+        folder.command(&format!("watch {guarded}")).env("SHELFLIFE_AUTHORIZATION", "Bearer t").output().unwrap();
     assert!(String::from_utf8(passed.stderr).unwrap().contains("not what this API gives"));
 }
 
@@ -82,7 +100,8 @@ fn a_history_spans_days_and_restarts_and_shows_growth() {
             reply["start-time"] = (reply["start-time"].as_i64().unwrap() + 2 * 86_400_000).into();
         }
         for checkpoint in reply.get_mut("history").and_then(Value::as_array_mut).into_iter().flatten() {
-            checkpoint["trigger_timestamp"] = (checkpoint["trigger_timestamp"].as_i64().unwrap() + day * 86_400_000).into();
+            checkpoint["trigger_timestamp"] =
+                (checkpoint["trigger_timestamp"].as_i64().unwrap() + day * 86_400_000).into();
             checkpoint["state_size"] = ((day + 1) << 30).into();
         }
     });
@@ -94,7 +113,10 @@ fn a_history_spans_days_and_restarts_and_shows_growth() {
         folder.json(&line);
     }
     let watched = folder.json(&line);
-    assert_eq!((part(&watched, "shop").as_array().unwrap().len(), watched["restarts"].as_array().unwrap().len()), (20, 1));
+    assert_eq!(
+        (part(&watched, "shop").as_array().unwrap().len(), watched["restarts"].as_array().unwrap().len()),
+        (20, 1)
+    );
     assert!(watched["findings"][0]["message"].as_str().unwrap().contains("fills 10.0 GiB"), "{}", watched["findings"]);
     folder.write("notes.txt", "mine");
     folder.assert_refused(&format!("watch {url} --history notes.txt"), &["not a history"]);
@@ -111,14 +133,18 @@ fn a_history_of_format_1_still_opens() {
 
 #[test]
 fn on_a_terminal_it_draws_the_prediction_and_outlasts_an_outage() {
-    let (folder, is_down) = (Folder::with(&[("job.toml", "[[source]]\ngenerate.span = '1m'\n[[operator]]")]), Arc::new(Mutex::new(false)));
+    let (folder, is_down) =
+        (Folder::with(&[("job.toml", "[[source]]\ngenerate.span = '1m'\n[[operator]]")]), Arc::new(Mutex::new(false)));
     let flag = is_down.clone();
     let url = cluster(move |_, reply| _ = flag.lock().unwrap().then(|| reply.take()));
-    let mut terminal = Terminal::open(&folder.command(&format!("watch {url} --interval 100ms --predict job.toml")), (80, 24));
+    let mut terminal =
+        Terminal::open(&folder.command(&format!("watch {url} --interval 100ms --predict job.toml")), (80, 24));
     terminal.shows("predicted");
     *is_down.lock().unwrap() = true;
     terminal.shows("503");
     *is_down.lock().unwrap() = false;
-    terminal.press("jm").until("a vertex's durations", |text| !text.contains("503") && text.contains("Account totals · checkpoint duration"));
+    terminal.press("jm").until("a vertex's durations", |text| {
+        !text.contains("503") && text.contains("Account totals · checkpoint duration")
+    });
     assert_eq!(terminal.press("q").ends(), 0);
 }
