@@ -76,6 +76,9 @@ impl Client {
         });
         let (status, body) = reply.map_err(|error| match error {
             ureq::Error::Timeout(_) => failed(&"no reply in time"),
+            ureq::Error::NativeTls(error) => {
+                failed(&format!("{error}; for a private authority, name its certificate with --ca"))
+            }
             other => failed(&other),
         })?;
         match status.as_u16() {

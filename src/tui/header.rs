@@ -64,8 +64,10 @@ fn facts(frame: &Frame) -> Vec<String> {
 pub(super) fn draw(app: &App, area: Rect, buffer: &mut Buffer) {
     let (frame, theme) = (&app.frame, &app.theme);
     let is_halted = matches!(frame.subject, Subject::Run) && frame.status != Status::Playing;
-    let right =
-        Line::styled(format!("{} ", clip(&standing(frame), 66)), if is_halted { theme.warning } else { theme.text });
+    let right = Line::from(Text::styled(
+        format!("{} ", clip(&standing(frame), 66)),
+        if is_halted { theme.warning } else { theme.text },
+    ));
     let mut room = usize::from(area.width).saturating_sub(right.width() + 2);
     let name =
         format!(" {}{}", clip(&frame.summary.job, room.saturating_sub(2)), if frame.is_unsaved { "*" } else { "" });

@@ -46,7 +46,7 @@ pub(super) fn draw(app: &App, scrolled: usize, area: Rect, buffer: &mut Buffer) 
         Paragraph::new(lines).scroll((scrolled.min(hidden) as u16, 0)).render(column, buffer);
     }
     if scrolled < hidden {
-        Line::styled(" ↓ more ", theme.key)
+        Line::from(Span::styled(" ↓ more ", theme.key))
             .right_aligned()
             .render(Rect { y: inner.bottom(), height: 1, ..inner }, buffer);
     }

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Folder, column, number, project};
+use crate::support::{Folder, column, number};
 
 pub const VISITS: &str = "[[source]]\ngenerate = { span = '4d', events = 20000, distribution = 'new', returns = { share = '60%', after = 'lognormal 6h' } }\n";
 

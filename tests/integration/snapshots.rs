@@ -110,7 +110,7 @@ fn one_subtasks_files_are_listed_and_are_enough() {
             && state(&projected, "mean")["estimated"] == true
     );
     assert_eq!(state(&projected, "seen")["entries"], 333);
-    copy.assert_refused("inspect a/chk-2", &["there is no file", "shared/"]);
+    copy.assert_refused("inspect a/chk-2", &["a/chk-2/", "the snapshot needs this file", "--subtask"]);
 }
 
 #[test]

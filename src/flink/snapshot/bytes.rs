@@ -28,7 +28,13 @@ impl Extent {
     }
 
     pub fn open(&self) -> Result<File> {
-        let failed = |error| Error::new(cannot_open(&self.path, &error));
+        let failed = |error: io::Error| match error.kind() {
+            io::ErrorKind::NotFound => Error::at(
+                self.path.display(),
+                "the snapshot needs this file. Copy it too, or read less with --subtask N",
+            ),
+            _ => Error::new(cannot_open(&self.path, &error)),
+        };
         let kind = self.path.metadata().map_err(failed)?;
         if !kind.is_file() || kind.len() < self.start.saturating_add(self.len) {
             return Err(

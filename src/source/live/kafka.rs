@@ -50,11 +50,12 @@ impl Errors {
 
 impl ClientContext for Errors {
     fn error(&self, error: KafkaError, reason: &str) {
-        if !matches!(
-            error.rdkafka_error_code(),
-            Some(RDKafkaErrorCode::AllBrokersDown | RDKafkaErrorCode::PartitionEOF)
-        ) {
-            *self.0.lock().unwrap_or_else(PoisonError::into_inner) = Some(reason.into());
+        let mut last = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        match error.rdkafka_error_code() {
+            Some(RDKafkaErrorCode::PartitionEOF) => {}
+            // It follows the error that gives the cause, where there is one.
+            Some(RDKafkaErrorCode::AllBrokersDown) => _ = last.get_or_insert_with(|| reason.into()),
+            _ => *last = Some(reason.into()),
         }
     }
 }

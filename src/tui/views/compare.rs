@@ -45,7 +45,7 @@ fn rows<'a>(app: &App, other: &Baseline, [theirs, ours]: [&Sample; 2]) -> Vec<Ve
         };
         let share = Some(theirs)
             .filter(|theirs| *theirs > 0)
-            .map(|theirs| format!(" ({:+.0}%)", (ours as f64 / theirs as f64 - 1.0) * 100.0));
+            .map(|theirs| format!(" ({:+.0}%)", (ours as f64 / theirs as f64 - 1.0) * 100.0).replace('-', "−"));
         let difference = format!(
             "{}{}{}",
             if ours < theirs { "−" } else { "+" },
