@@ -217,7 +217,8 @@ impl Topic {
                 }
             }
             outlet.send(&mut lines, is_backlog)?;
-            while consumer.poll(Duration::ZERO).is_some() {}
+            // With no time at all, a poll takes one of the client's log lines and leaves the errors behind it.
+            while consumer.poll(Duration::from_millis(1)).is_some() {}
             if let Some(problem) = problem.or_else(|| consumer.context().take()) {
                 down_since.get_or_insert_with(Instant::now);
                 outlet.change(|tape| tape.problem = Some(format!("{}: {problem}. Trying again", self.label)))?;
