@@ -129,9 +129,11 @@ impl Node {
             let hint = unquoted
                 .filter(|_| !error.message().contains("duplicate"))
                 .map(|(key, value)| format!("; text needs quotes: {} = \"{}\"", key.trim(), value.trim()));
+            let pasted =
+                found.filter(|line| line.contains('\u{a0}')).map(|_| "; the line has a non-breaking space".into());
             Error::at(
                 converter.place(error.span()),
-                format!("{}{}", error.message().trim().replace('\n', ", "), hint.unwrap_or_default()),
+                format!("{}{}", error.message().trim().replace('\n', ", "), pasted.or(hint).unwrap_or_default()),
             )
         })?;
         Ok(converter.table(document.as_table(), None))

@@ -2,7 +2,7 @@
 
 use crate::support::{Folder, column};
 
-const JOB: &str = "ttl = '2h'\nbackend.bandwidth = '1kb'\n\
+const JOB: &str = "ttl = '2h'\nbackend = { bandwidth = '1kb', checkpoint = '12h' }\n\
     [[source]]\ngenerate = { span = '10d', events = 4000, distribution = 'new', returns = { share = '50%', after = '1m..4h' } }\n\
     [[operator]]\ntype = 'distinct'\n[[operator]]\ntype = 'count'\nttl = 'off'\n[[expect]]\n";
 

@@ -26,7 +26,6 @@ const SCHEMA: &str =
 type Payload = fn(i64) -> Vec<u8>;
 
 pub struct Topic {
-    producer: BaseProducer,
     pub cluster: MockCluster<'static, DefaultProducerContext>,
     url: String,
 }
@@ -35,19 +34,20 @@ impl Topic {
     pub fn new() -> Self {
         let cluster = MockCluster::new(1).unwrap();
         cluster.create_topic("orders", 3, 1).unwrap();
-        let producer = ClientConfig::new()
-            .set("bootstrap.servers", cluster.bootstrap_servers())
-            .set("enable.idempotence", "true")
-            .create()
-            .unwrap();
-        Self { url: format!("kafka://{}/orders", cluster.bootstrap_servers()), producer, cluster }
+
+        Self { url: format!("kafka://{}/orders", cluster.bootstrap_servers()), cluster }
     }
 
     /// A record for each hour, in a partition that has nothing to do with its key.
     pub fn send(&self, hours: std::ops::Range<i64>, payload: impl Fn(i64) -> Vec<u8>) {
+        let producer: BaseProducer = ClientConfig::new()
+            .set("bootstrap.servers", self.cluster.bootstrap_servers())
+            .set("max.in.flight", "1")
+            .create()
+            .unwrap();
         for hour in hours {
             let (key, payload) = (user(hour), payload(hour));
-            self.producer
+            producer
                 .send(
                     BaseRecord::to("orders")
                         .partition((hour / 5 % 3) as i32)
@@ -57,7 +57,7 @@ impl Topic {
                 )
                 .unwrap();
         }
-        self.producer.flush(WAIT).unwrap();
+        producer.flush(WAIT).unwrap();
     }
 }
 
@@ -147,8 +147,9 @@ fn a_range_is_run_swept_and_captured_and_no_offset_is_committed() {
 fn it_follows_live_through_a_broker_outage_and_resumes_where_it_stopped() {
     let (folder, topic) = (folder(), Topic::new());
     topic.send(0..100, as_json);
-    let arguments =
-        format!("{} --key user --ttl 10h --backend heap --state-dir kept -X reconnect.backoff.max.ms=200", topic.url);
+    // Other tests' processes inherit the broker's sockets and may hold them open, so silence must time out.
+    let client = "-X reconnect.backoff.max.ms=200 -X socket.timeout.ms=5000";
+    let arguments = format!("{} --key user --ttl 10h --backend heap --state-dir kept {client}", topic.url);
     let engine = Engine::serve(&folder, &arguments);
     assert_eq!(engine.has_run(100)["start_ms"], START);
     engine.until(|status| status["lag_ms"] == 0 && status["states"][0]["live_entries"] == 0);

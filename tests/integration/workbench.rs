@@ -164,7 +164,7 @@ fn with_no_target_it_offers_the_samples_and_no_color_sets_none() {
     let folder = Folder::new();
     let mut terminal = Terminal::open(folder.command("").env("NO_COLOR", "1"), (80, 24));
     terminal.shows("Sample jobs");
-    terminal.press("\r").shows("cart/items");
+    terminal.press("\r").shows("last-login/last");
     let screen = terminal.parser.screen();
     let cells = || (0..24).flat_map(|row| (0..80).filter_map(move |column| screen.cell(row, column)));
     assert!(cells().all(|cell| cell.fgcolor() == vt100::Color::Default) && cells().any(vt100::Cell::inverse));

@@ -58,7 +58,7 @@ fn damage_is_refused_by_name_and_never_panics() {
                 assert!(
                     message.contains(folder.path().to_str().unwrap())
                         && (message.contains(", byte ")
-                            || message.contains("no file")
+                            || message.contains("needs this file")
                             || message.contains("cannot open")),
                     "{message}"
                 );

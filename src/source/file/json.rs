@@ -94,7 +94,7 @@ impl JsonRows {
                 [] => self.line += 1,
                 line => {
                     return Ok(Some(
-                        serde_json::from_slice(line.strip_suffix(b",").unwrap_or(line)).map_err(|_| "not JSON"),
+                        serde_json::from_slice(line.strip_suffix(b",").unwrap_or(line)).map_err(|_| "broken JSON"),
                     ));
                 }
             }
