@@ -13,17 +13,22 @@ use crate::{
     units::{Size, Span, date_time, short_count},
 };
 
+/// Milliseconds would only flicker.
+fn to_seconds(span: Span) -> String {
+    Span::seconds(span.ms() / 1000).rough().to_string()
+}
+
 fn standing(frame: &Frame) -> String {
     let summary = &frame.summary;
-    let [elapsed, whole] = [summary.clock_ms, frame.end_ms].map(|time| Span::between(summary.start_ms, time).rough());
+    let [elapsed, whole] =
+        [summary.clock_ms, frame.end_ms].map(|time| to_seconds(Span::between(summary.start_ms, time)));
     let pace = match frame.pace {
         Pace::PerSecond(span) => format!("{span}/s"),
         Pace::FlatOut => "flat out".into(),
     };
-    let place = frame.lag.map_or_else(
-        || format!("{elapsed} of {whole} · {pace}"),
-        |lag| format!("{elapsed} · lag {}", Span::seconds(lag.ms() / 1000).rough()),
-    );
+    let place = frame
+        .lag
+        .map_or_else(|| format!("{elapsed} of {whole} · {pace}"), |lag| format!("{elapsed} · lag {}", to_seconds(lag)));
     let events = format!("{} event{}", short_count(summary.events), if summary.events == 1 { "" } else { "s" });
     let skipped =
         if summary.skipped > 0 { format!(" · {} skipped", short_count(summary.skipped)) } else { String::new() };

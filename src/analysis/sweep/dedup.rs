@@ -17,6 +17,7 @@ use crate::{
 /// A time; then a key's number, lot and length.
 type Packed = [[u8; 8]; 2];
 const CHUNK_EVENTS: usize = if cfg!(test) { 128 } else { 1 << 16 };
+const BLOCK_EVENTS: usize = if cfg!(test) { 4 } else { 64 };
 /// Later chunks go to disk.
 const CHUNKS_IN_MEMORY: usize = if cfg!(test) { 2 } else { 128 };
 
@@ -168,22 +169,32 @@ impl Events {
         let mut outcome = Deduplicated { repeats: (self.len - self.keys) as u64, ..Deduplicated::default() };
         let (mut expiring, mut live, mut live_bytes) = (ending.next_few()?, 0, 0);
         let (mut keys, mut early_keys) = (0, 0);
+        let key_bytes = |events: &[Packed]| events.iter().map(|event| unpack(event).key_bytes).sum::<u64>();
+        let has_expired = |old: &Packed, by: &[Packed]| unpack(&by[by.len() - 1]).time - unpack(old).time >= ttl.ms();
         while let started @ [_, ..] = starting.next_few()? {
-            for event in started.iter().map(unpack) {
-                while let [old, rest @ ..] = expiring
-                    && event.time - unpack(old).time >= ttl.ms()
-                {
-                    (live, live_bytes) = (live - 1, live_bytes - unpack(old).key_bytes);
-                    expiring = if rest.is_empty() { ending.next_few()? } else { rest };
+            for block in started.chunks(BLOCK_EVENTS) {
+                // Where a peak cannot fall within a block, entries start and expire a block at a time.
+                let most = (live + block.len() as u64, live_bytes + key_bytes(block));
+                let may_peak = most.0 > outcome.peak_entries || most.1 + most.0 * overhead > outcome.peak_bytes;
+                let is_exact = may_peak && expiring.first().is_some_and(|old| has_expired(old, block));
+                for step in block.chunks(if is_exact { 1 } else { BLOCK_EVENTS }) {
+                    (live, live_bytes) = (live + step.len() as u64, live_bytes + key_bytes(step));
+                    while let [old, rest @ ..] = expiring
+                        && has_expired(old, step)
+                    {
+                        (live, live_bytes) = (live - 1, live_bytes - unpack(old).key_bytes);
+                        expiring = if rest.is_empty() { ending.next_few()? } else { rest };
+                    }
+                    outcome.peak_entries = outcome.peak_entries.max(live);
+                    outcome.peak_bytes = outcome.peak_bytes.max(live_bytes + live * overhead);
                 }
-                (live, live_bytes) = (live + 1, live_bytes + event.key_bytes);
-                outcome.peak_entries = outcome.peak_entries.max(live);
-                outcome.peak_bytes = outcome.peak_bytes.max(live_bytes + live * overhead);
-                let is_repeat = u64::from(event.key < keys);
-                outcome.wrong.add(event.lot, is_repeat);
-                keys = keys.max(event.key + 1);
-                if event.time <= early_until {
-                    (outcome.early[0], early_keys) = (outcome.early[0] + is_repeat, keys);
+                for event in block.iter().map(unpack) {
+                    let is_repeat = u64::from(event.key < keys);
+                    outcome.wrong.add(event.lot, is_repeat);
+                    keys = keys.max(event.key + 1);
+                    if event.time <= early_until {
+                        (outcome.early[0], early_keys) = (outcome.early[0] + is_repeat, keys);
+                    }
                 }
             }
             outcome.emitted += started.len() as u64;
