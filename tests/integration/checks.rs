@@ -45,7 +45,7 @@ fn a_check_gives_the_runs_own_figure() {
 fn what_cannot_be_measured_does_not_pass() {
     let folder = Folder::with(&[
         ("wrong.toml", &format!("{JOB}max_wrong = '100%'")),
-        ("duration.toml", &format!("{JOB}max_checkpoint_duration = '1m'").replace("backend.bandwidth = '1kb'", "")),
+        ("duration.toml", &format!("{JOB}max_checkpoint_duration = '1m'").replace("bandwidth = '1kb', ", "")),
         ("typo.toml", &format!("{JOB}max_wrng = 0")),
     ]);
     assert_eq!(folder.run("check wrong.toml --no-twin").status, 1);

@@ -88,7 +88,11 @@ impl Engine {
         let (mut client, deadline) = (self.greeted(), Instant::now() + PATIENCE);
         loop {
             let status = client.say(r#"{"request":"status"}"#)["status"].take();
-            assert!(!status.is_null() && Instant::now() < deadline, "{status}\n{:#?}", self.log.try_iter().collect::<Vec<_>>());
+            assert!(
+                !status.is_null() && Instant::now() < deadline,
+                "{status}\n{:#?}",
+                self.log.try_iter().collect::<Vec<_>>()
+            );
             if passes(&status) {
                 return status;
             }

@@ -62,8 +62,10 @@ pub(crate) struct Taps {
     pub heads: BTreeMap<String, String>,
     /// Ends a wait for the first rows.
     pub is_stopping: Arc<AtomicBool>,
-    open: Arc<Mutex<Vec<(Identity, Weak<Recording>)>>>,
+    open: Arc<Mutex<Vec<OpenTap>>>,
 }
+
+type OpenTap = (Identity, Weak<Recording>);
 
 /// A tap's end of a recording. Its calls fail once nobody has any use for it.
 struct Outlet(Weak<Recording>);
