@@ -46,6 +46,6 @@ if [ -d "$prebuilt/include/rocksdb" ]; then
   export RUSTFLAGS="${RUSTFLAGS:+$RUSTFLAGS }-C link-arg=-Wl,-rpath,$prebuilt/lib"
   export RUSTDOCFLAGS="${RUSTDOCFLAGS:+$RUSTDOCFLAGS }-C link-arg=-Wl,-rpath,$prebuilt/lib"
 else
-  echo "There is no prebuilt RocksDB, so the first build compiles it: 20 to 40 minutes on two cores." >&2
+  echo "There is no prebuilt RocksDB, so the first build compiles it: 20 to 60 minutes on two cores." >&2
   echo "With micromamba installed, this script fetches one in seconds." >&2
 fi
