@@ -103,7 +103,7 @@ fn each_form_gives_its_settings_and_says_what_it_could_not_resolve() {
 #[test]
 fn mangled_files_never_panic() {
     let (folder, mut random) = (Folder::new(), seeded(3));
-    for (name, text, ..) in CASES.iter().cycle().take(135) {
+    for (name, text, ..) in CASES.iter().cycle().take(270) {
         let mut text: Vec<char> = text.chars().collect();
         for _ in 0..random.random_range(1..6) {
             let at = random.random_range(0..text.len());

@@ -236,7 +236,9 @@ fn serve_attach_edit_kill_the_viewer_attach_again_and_roll_back() {
     let mut viewer = attach();
     viewer.shows("once/seen");
     viewer.press("9").shows("editor");
-    viewer.press("j").shows("Enter rolls back to these settings");
+    viewer.press("j").until("what a rollback cannot bring back", |text| {
+        text.replace('│', " ").split_whitespace().collect::<Vec<_>>().join(" ").contains("It cannot bring back")
+    });
     viewer.press("\r").shows("Rolled back to version 1: ttl 6h → 2d");
     assert_eq!(engine.until(|status| status["versions"][2].is_object())["states"][0]["ttl_ms"], 172_800_000);
 
