@@ -1,6 +1,6 @@
 //! What can be done to a run between two events, by a viewer or by the schedule.
 
-use super::Run;
+use super::{Run, ahead::Arrival};
 use crate::{
     Error, Result,
     job::{JobState, Knob},
@@ -146,7 +146,7 @@ impl Run {
         if let Some(lack) = readers.find_map(|port| port.needs.lack(&event)) {
             return Err(Error::new(format!("the event has {}", lack.reason(schema))));
         }
-        self.flow(Some((source, &Record { arrival: self.now, line: 0, event })))?;
+        self.flow(Some((source, &Arrival { record: Record { arrival: self.now, line: 0, event }, key: None })))?;
         let results = self.stages.iter().map(|stage| {
             format!(
                 "{}: {}",

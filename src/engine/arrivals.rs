@@ -5,11 +5,15 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Inputs;
+use super::{
+    Inputs,
+    ahead::{Ahead, Arrival, Keying},
+};
 use crate::{
     Result,
     job::Job,
-    source::{Feed, Record},
+    source::{Feed, Flowing},
+    state::Spot,
     units::{Millis, Rate, Span},
 };
 
@@ -31,9 +35,14 @@ pub(super) struct FlowChange {
     keys: u64,
 }
 
+enum Supply {
+    Direct(Box<dyn Feed>),
+    Ahead(Ahead),
+}
+
 struct Head {
-    feed: Box<dyn Feed>,
-    next: Box<Record>,
+    supply: Supply,
+    next: Box<Arrival>,
     is_done: bool,
     is_preloaded: bool,
     is_live: bool,
@@ -70,13 +79,28 @@ pub(super) struct Arrivals {
 impl Head {
     #[inline]
     fn advance(&mut self, start: Millis) -> Result<()> {
-        self.is_done = !self.feed.next(&mut self.next)?;
+        self.is_done = !match &mut self.supply {
+            Supply::Direct(feed) => {
+                self.next.key = None;
+                feed.next(&mut self.next.record)?
+            }
+            Supply::Ahead(ahead) => ahead.next(&mut self.next)?,
+        };
         if self.is_preloaded {
-            (self.next.arrival, self.next.event.time) = (start, start);
+            (self.next.record.arrival, self.next.record.event.time) = (start, start);
         }
         Ok(())
     }
 
+    fn feed(&self) -> Option<&dyn Feed> {
+        if let Supply::Direct(feed) = &self.supply { Some(feed.as_ref()) } else { None }
+    }
+
+    fn flowing(&self) -> Option<Flowing<'_>> {
+        self.feed()?.flowing()
+    }
+
+    #[inline]
     fn pass(&mut self, event_time: Millis) {
         self.watermark = self.watermark.max(event_time.saturating_sub(self.out_of_orderness.ms()).saturating_sub(1));
     }
@@ -85,9 +109,13 @@ impl Head {
 impl Arrivals {
     pub fn new(job: &Job, inputs: &Inputs) -> Result<Self> {
         let mut heads = Vec::new();
-        for (source, loaded) in job.sources.iter().zip(&inputs.sources) {
+        for (index, (source, loaded)) in job.sources.iter().zip(&inputs.sources).enumerate() {
+            let supply = match loaded.widest_row() {
+                Some(widest) => Supply::Ahead(Ahead::new(loaded.feed()?, Keying::of(job, index), loaded.rows, widest)?),
+                None => Supply::Direct(loaded.feed()?),
+            };
             let mut head = Head {
-                feed: loaded.feed()?,
+                supply,
                 next: Box::default(),
                 is_done: false,
                 is_preloaded: source.is_preloaded,
@@ -98,9 +126,9 @@ impl Arrivals {
             };
             head.advance(inputs.start)?;
             head.position.first =
-                head.feed.flowing().map_or((head.next.arrival, head.next.line), |flowing| (flowing.id, 0));
+                head.flowing().map_or((head.next.record.arrival, head.next.record.line), |flowing| (flowing.id, 0));
             if !head.is_done {
-                head.pass(head.next.event.time);
+                head.pass(head.next.record.event.time);
             }
             heads.push(head);
         }
@@ -119,10 +147,10 @@ impl Arrivals {
     /// Looks for what live sources have sent since. If some are still awaited, returns how far the
     /// clock may go meanwhile: on the events' clock, `None` for as far as the next event.
     pub fn refill(&mut self) -> Result<Option<Option<Millis>>> {
-        let is_waiting = |head: &Head| head.is_done && head.feed.flowing().is_some_and(|flowing| flowing.is_waiting);
+        let is_waiting = |head: &Head| head.is_done && head.flowing().is_some_and(|flowing| flowing.is_waiting);
         self.heads.iter_mut().filter(|head| is_waiting(head)).try_for_each(|head| head.advance(self.start))?;
         let awaited = || self.heads.iter().filter(|head| is_waiting(head));
-        let until = awaited().filter_map(|head| head.feed.flowing()?.quiet_until).min();
+        let until = awaited().filter_map(|head| head.flowing()?.quiet_until).min();
         Ok(awaited().next().map(|_| until.map(|until| until.saturating_add(self.delay.ms()))))
     }
 
@@ -132,17 +160,18 @@ impl Arrivals {
         let waiting = self.heads.iter().enumerate().filter(|(_, head)| !head.is_done);
         let (source, head) = match &self.heads[..] {
             [only] => (!only.is_done).then_some((0, only)),
-            _ => waiting.min_by_key(|(_, head)| (!head.is_preloaded, head.next.arrival)),
+            _ => waiting.min_by_key(|(_, head)| (!head.is_preloaded, head.next.record.arrival)),
         }?;
-        let time = self.backfill.map_or(head.next.arrival, Throughput::next).saturating_add(self.delay.ms());
+        let time = self.backfill.map_or(head.next.record.arrival, Throughput::next).saturating_add(self.delay.ms());
         Some((source, self.catching_up.map_or(time, |backlog| time.max(backlog.next()))))
     }
 
-    /// Moves the next record of a source into `record`.
+    /// Swaps `spent` for the next record of a source.
     #[inline]
-    pub fn take(&mut self, source: usize, record: &mut Box<Record>) -> Result<()> {
+    pub fn take(&mut self, source: usize, spent: &mut Box<Arrival>) -> Result<()> {
         let head = &mut self.heads[source];
-        std::mem::swap(record, &mut head.next);
+        std::mem::swap(spent, &mut head.next);
+        let record = &spent.record;
         head.position.taken += 1;
         if head.is_live {
             head.position.first.1 = record.line;
@@ -179,15 +208,23 @@ impl Arrivals {
         self.catching_up = rate.map(|rate| Throughput { from, rate, taken: 0 });
     }
 
-    pub fn feed(&self, source: usize) -> &dyn Feed {
-        self.heads[source].feed.as_ref()
+    /// A generator or a live source.
+    pub fn feed(&self, source: usize) -> Option<&dyn Feed> {
+        self.heads[source].feed()
+    }
+
+    /// Where the state of a source's coming records lies, as far as that is known.
+    #[inline]
+    pub fn upcoming(&self, source: usize) -> &[Spot] {
+        if let Supply::Ahead(ahead) = &self.heads[source].supply { ahead.upcoming() } else { &[] }
     }
 
     /// Returns a generator's new rate and number of keys.
     pub fn set_flow(&mut self, source: usize, rate: Option<Rate>, keys: Option<u64>) -> Option<(Rate, u64)> {
         let head = self.heads.get_mut(source)?;
-        let (rate, keys) = head.feed.flow().map(|usual| (rate.unwrap_or(usual.0), keys.unwrap_or(usual.1)))?;
-        head.feed.set_flow(rate, keys);
+        let Supply::Direct(feed) = &mut head.supply else { return None };
+        let (rate, keys) = feed.flow().map(|usual| (rate.unwrap_or(usual.0), keys.unwrap_or(usual.1)))?;
+        feed.set_flow(rate, keys);
         self.flows.push(FlowChange { source, taken: head.position.taken, rate, keys });
         Some((rate, keys))
     }
@@ -206,9 +243,9 @@ impl Arrivals {
         let (own, is_live) = (self.heads[source].position.first, self.heads[source].is_live);
         let is_same = own == position.first || (is_live && own.0 == position.first.0);
         let is_taken = |head: &Head| {
-            if is_live { head.next.line <= position.first.1 } else { head.position.taken < position.taken }
+            if is_live { head.next.record.line <= position.first.1 } else { head.position.taken < position.taken }
         };
-        let (mut record, mut flows) = (Box::default(), flows.peekable());
+        let (mut taken, mut flows) = (Box::default(), flows.peekable());
         loop {
             while let Some(flow) = flows.next_if(|flow| is_same && flow.taken <= self.heads[source].position.taken) {
                 self.set_flow(source, Some(flow.rate), Some(flow.keys));
@@ -216,8 +253,8 @@ impl Arrivals {
             if !is_same || self.heads[source].is_done || !is_taken(&self.heads[source]) {
                 return Ok(is_same);
             }
-            self.take(source, &mut record)?;
-            self.pass(source, record.event.time);
+            self.take(source, &mut taken)?;
+            self.pass(source, taken.record.event.time);
         }
     }
 }

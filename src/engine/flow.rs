@@ -2,13 +2,13 @@
 
 use super::{
     Run,
+    ahead::Arrival,
     stage::{Stage, Step},
 };
 use crate::{
     Result,
     model::Event,
     operator::{Input, Upstream},
-    source::Record,
     units::Span,
 };
 
@@ -24,7 +24,7 @@ struct Passage {
 
 impl Stage {
     /// Feeds one input its events of this step: the real ones, and the twin's.
-    #[inline]
+    #[inline(never)]
     fn feed(
         &mut self,
         step: &mut Step,
@@ -70,17 +70,22 @@ impl Stage {
 impl Run {
     /// Sends a source's record, if there is one, through the operators, and fires the timers that are then due.
     #[inline]
-    pub(super) fn flow(&mut self, incoming: Option<(usize, &Record)>) -> Result<()> {
+    pub(super) fn flow(&mut self, incoming: Option<(usize, &Arrival)>) -> Result<()> {
         let Self { job, stages, arrivals, skips, sink, .. } = self;
         let (step, mut passage) = (&mut Step { job, now: self.now, sink }, Passage::default());
-        incoming.into_iter().for_each(|(source, record)| arrivals.pass(source, record.event.time));
+        incoming.into_iter().for_each(|(source, arrival)| arrivals.pass(source, arrival.record.event.time));
         for (index, blueprint) in job.operators.iter().enumerate() {
             let (upstream, rest) = stages.split_at_mut(index);
             let stage = &mut rest[0];
             stage.begin_step();
             for (input, port) in blueprint.declared.ports.iter().enumerate() {
                 let (events, is_tainted) = match (port.stream.from, incoming) {
-                    (Upstream::Source(wanted), Some((source, record))) if wanted == source => {
+                    (Upstream::Source(wanted), Some((source, Arrival { record, key }))) if wanted == source => {
+                        if let (Some(key), true) = (key, stage.is_keyed_ahead[input]) {
+                            passage.is_taken = true;
+                            stage.take_keyed(step, Input(input), &record.event, key)?;
+                            continue;
+                        }
                         ([std::slice::from_ref(&record.event); 2], false)
                     }
                     (Upstream::Source(_), _) => continue,
@@ -95,8 +100,12 @@ impl Run {
         }
         self.events += u64::from(incoming.is_some() && (passage.is_taken || passage.lack.is_none()));
         if let Some((reason, found)) = passage.lack {
-            let place =
-                || incoming.map_or_else(|| "a timer".into(), |(source, record)| job.sources[source].place(record.line));
+            let place = || {
+                incoming.map_or_else(
+                    || "a timer".into(),
+                    |(source, arrival)| job.sources[source].place(arrival.record.line),
+                )
+            };
             skips.count(&reason, || (place(), found));
         }
         passage.sent.into_iter().for_each(|(state, ttl)| self.note_sent_ttl(state, ttl));

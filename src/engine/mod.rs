@@ -5,6 +5,7 @@
 //! same figures however its steps are spread over real time.
 
 mod actions;
+mod ahead;
 mod arrivals;
 mod checkpoints;
 mod estimates;

@@ -157,7 +157,7 @@ impl Run {
         let live = |(index, source): (usize, &crate::source::Source)| {
             Some((
                 source.name.clone(),
-                self.arrivals.feed(index).flowing()?.bookmark.clone(),
+                self.arrivals.feed(index)?.flowing()?.bookmark.clone(),
                 source.first_live_lines()?,
             ))
         };

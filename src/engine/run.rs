@@ -3,16 +3,19 @@
 use std::{collections::VecDeque, sync::Arc};
 
 use super::{
-    Inputs, Savepoint, Sink, arrivals::Arrivals, checkpoints::Checkpoints, lane::Clocks, recorder::Recorder,
-    stage::Stage, versions::Versions,
+    Inputs, Savepoint, Sink, ahead::Arrival, arrivals::Arrivals, checkpoints::Checkpoints, lane::Clocks,
+    recorder::Recorder, stage::Stage, versions::Versions,
 };
 use crate::{
     Result,
     job::{Job, Knob},
     model::{Happening, History, Logged, Tuning},
     operator::TimeDomain,
-    source::{Record, Skips},
-    state::backend::{BackendKind, SlotMemory},
+    source::Skips,
+    state::{
+        backend::{BackendKind, SlotMemory},
+        store::WARMED_TOGETHER,
+    },
     units::{Millis, Size, Span},
 };
 
@@ -87,7 +90,7 @@ pub(crate) struct Run {
     pub(super) ends_at: Option<Millis>,
     pub sink: Option<Sink>,
     /// The latest. It is boxed so that lending it out moves little.
-    record: Option<Box<Record>>,
+    latest: Option<Box<Arrival>>,
 }
 
 impl Run {
@@ -142,7 +145,7 @@ impl Run {
             skips: Skips::default(),
             ends_at: None,
             sink: None,
-            record: None,
+            latest: None,
         };
         if let Some(savepoint) = &options.savepoint {
             run.restore_from(savepoint)?;
@@ -170,7 +173,7 @@ impl Run {
 
     /// With the arrival of the latest record.
     pub fn longest_gap(&self) -> Option<(Gap, Millis)> {
-        self.longest_gap.zip(self.record.as_ref().map(|record| record.arrival))
+        self.longest_gap.zip(self.latest.as_ref().map(|latest| latest.record.arrival))
     }
 
     /// When the last checkpoint was taken.
@@ -230,13 +233,20 @@ impl Run {
 
     #[inline]
     pub(super) fn move_clock(&mut self, to: Millis) {
+        if self.recorder.next_sample <= to {
+            self.sample_until(to);
+        }
+        self.now = self.now.max(to);
+    }
+
+    #[cold]
+    fn sample_until(&mut self, to: Millis) {
         while self.recorder.next_sample <= to && self.recorder.next_sample < Millis::MAX {
             self.now = self.now.max(self.recorder.next_sample);
             let sample = self.sample();
             self.stages.iter_mut().for_each(Stage::note_stored_peaks);
             self.recorder.push(sample);
         }
-        self.now = self.now.max(to);
     }
 
     /// A backend's clock is otherwise moved only when it gets an event.
@@ -249,9 +259,10 @@ impl Run {
         if self.checkpoints.is_due(self.now) {
             self.checkpoint()?;
         }
-        let mut record = self.record.take().unwrap_or_default();
-        let previous = record.arrival;
-        self.arrivals.take(source, &mut record)?;
+        let mut latest = self.latest.take().unwrap_or_default();
+        let previous = latest.record.arrival;
+        self.arrivals.take(source, &mut latest)?;
+        let record = &latest.record;
         let length = Span::between(previous, record.arrival);
         if self.taken > 0 && self.longest_gap.is_none_or(|longest| length > longest.length) {
             self.longest_gap = Some(Gap { length, to: record.arrival, source, line: record.line });
@@ -260,11 +271,14 @@ impl Run {
         if self.taken.is_multiple_of(super::memory::EVENTS_PER_CHECK) {
             self.keep_within_memory()?;
         }
-        if let upcoming @ [_, ..] = self.arrivals.feed(source).upcoming() {
-            self.stages.iter().for_each(|stage| stage.warm(&self.job, source, upcoming));
+        let upcoming = self.arrivals.upcoming(source);
+        if upcoming.len().is_multiple_of(WARMED_TOGETHER)
+            && let Some(spots) = upcoming.first_chunk()
+        {
+            self.stages.iter_mut().for_each(|stage| stage.warm(&self.job, source, spots));
         }
-        let outcome = self.flow(Some((source, &record)));
-        self.record = Some(record);
+        let outcome = self.flow(Some((source, &latest)));
+        self.latest = Some(latest);
         outcome
     }
 
@@ -279,9 +293,12 @@ impl Run {
 
     #[inline]
     pub(super) fn collect_disk_events(&mut self) {
-        if self.tuning.backend.config.kind == BackendKind::Heap {
-            return;
+        if self.tuning.backend.config.kind == BackendKind::RocksDb {
+            self.collect_from_databases();
         }
+    }
+
+    fn collect_from_databases(&mut self) {
         self.peak_memory = self.slots.iter().map(SlotMemory::used).fold(self.peak_memory, u64::max);
         for stage in &mut self.stages {
             for subtask in 0..self.slots.len() {

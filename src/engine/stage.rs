@@ -3,6 +3,7 @@
 use compact_str::ToCompactString;
 
 use super::{
+    ahead::Keying,
     judge::{Blame, Example, Judge, cause},
     lane::{Call, Clocks, Lane},
     life::{Seen, Witness},
@@ -11,13 +12,12 @@ use super::{
 use crate::{
     Result,
     job::{Job, JobState, Projection, parse_ttl},
-    model::{Cause, Column, Event, Tuning},
+    model::{Cause, Event, Tuning},
     operator::{Input, Port, TimeDomain, Upstream, WaitingTimer},
-    source::Record,
     state::{
         Key, KeyLayout, KeyType, TtlConfig,
         backend::{BackendConfig, BackendKind, DiskWork, Restore, SlotMemory},
-        store::{Amount, Store, WARMED_TOGETHER},
+        store::{Amount, Store, Upcoming},
     },
     units::{Millis, Span},
 };
@@ -56,8 +56,10 @@ pub(super) struct Stage {
     pub peaks: Vec<Peaks>,
     pub work: Vec<DiskWork>,
     pub witness: Option<Witness>,
-    /// Scratch space: the real key, and the twin's if its input differs.
-    keys: [Key; 2],
+    /// By input, whether it can use the keys that are made as its source is read ahead.
+    pub is_keyed_ahead: Vec<bool>,
+    /// Scratch space: the real key, and the twin's if its input differs. It is boxed so that lending it out moves little.
+    keys: Option<Box<[Key; 2]>>,
 }
 
 /// Fills in an event's key. False if a sample leaves that key out.
@@ -131,7 +133,8 @@ impl Stage {
             peaks: vec![Peaks::default(); states.len()],
             work: vec![DiskWork::default(); states.len()],
             witness: None,
-            keys: Default::default(),
+            is_keyed_ahead: Keying::suits(job, index),
+            keys: None,
         })
     }
 
@@ -158,19 +161,17 @@ impl Stage {
     }
 
     /// Prepares the lookups that a source's next records will make. It changes nothing but speed.
-    pub fn warm(&self, job: &Job, source: usize, records: &[Record]) {
-        let is_plain = |port: &&Port| port.stream.from == Upstream::Source(source) && port.bucket.is_none();
-        let Some(port) = job.operators[self.index].declared.ports.iter().find(is_plain) else { return };
-        let ([backend], true) = (&self.acting.backends[..], job.projection.sample.0 >= 1.0) else { return };
-        let mut places = [(0, 0); WARMED_TOGETHER];
-        for (place, Record { event, .. }) in places.iter_mut().zip(records) {
-            let add = |hash, column: &Column| event.get(*column).with_text(|text| Key::hash_with(hash, text));
-            *place = backend.layout().place_of(port.needs.key.iter().fold(0, add));
+    #[inline]
+    pub fn warm(&mut self, job: &Job, source: usize, spots: &Upcoming) {
+        let mut ports = job.operators[self.index].declared.ports.iter().zip(&self.is_keyed_ahead);
+        let is_reader =
+            ports.any(|(port, is_keyed_ahead)| *is_keyed_ahead && port.stream.from == Upstream::Source(source));
+        if let ([backend], true) = (&mut self.acting.backends[..], is_reader && job.projection.sample.0 >= 1.0) {
+            backend.warm(spots);
+            if let Some(twin) = &mut self.twin {
+                twin.backends[0].warm(spots);
+            }
         }
-        let backends = [backend].into_iter().chain(self.twin.iter().flat_map(|twin| &twin.backends));
-        backends
-            .flat_map(|backend| backend.stores())
-            .for_each(|store| store.warm(&places[..records.len().min(WARMED_TOGETHER)]));
     }
 
     pub fn advance(&mut self, now: Millis) {
@@ -186,6 +187,16 @@ impl Stage {
         self.tiers.iter_mut().for_each(|tiers| tiers.hot.outbox.results.clear());
     }
 
+    /// Gives both lanes a source's event, whose key is known.
+    #[inline]
+    pub fn take_keyed(&mut self, step: &mut Step, input: Input, event: &Event, key: &Key) -> Result<()> {
+        if !step.job.projection.takes(key) {
+            return Ok(());
+        }
+        self.events += 1;
+        self.fire(step, [Some((key, Call::Event(input, event))); 2], true, None)
+    }
+
     /// Gives each lane its event. They differ only downstream of a difference, and either may have none.
     #[inline]
     pub fn take(&mut self, step: &mut Step, input: Input, events: [Option<&Event>; 2], is_tainted: bool) -> Result<()> {
@@ -194,19 +205,23 @@ impl Stage {
             [Some(real), Some(twin)] => std::ptr::eq(real, twin) || real == twin,
             _ => self.twin.is_none(),
         };
-        for (event, key) in events.iter().zip(&mut self.keys).take(if inputs_agree { 1 } else { 2 }) {
+        let mut keys = self.keys.take().unwrap_or_default();
+        for (event, key) in events.iter().zip(keys.iter_mut()).take(if inputs_agree { 1 } else { 2 }) {
             let Some(event) = event else { continue };
             if !read_key(port, event, step.job.projection, key) {
+                self.keys = Some(keys);
                 return Ok(());
             }
             self.judge.blame.iter_mut().filter(|_| is_tainted).for_each(|blame| blame.taint(key));
         }
         self.events += u64::from(events[0].is_some());
-        let calls = events.map(|event| event.map(|event| Call::Event(input, event)));
-        if !port.is_broadcast {
-            return self.fire(step, calls, inputs_agree, None);
+        let call = |lane: usize| Some((&keys[if inputs_agree { 0 } else { lane }], Call::Event(input, events[lane]?)));
+        let calls = [call(0), call(1)];
+        for subtask in 0..if port.is_broadcast { self.acting.backends.len() } else { 1 } {
+            self.fire(step, calls, inputs_agree, port.is_broadcast.then_some(subtask))?;
         }
-        (0..self.acting.backends.len()).try_for_each(|subtask| self.fire(step, calls, inputs_agree, Some(subtask)))
+        self.keys = Some(keys);
+        Ok(())
     }
 
     /// The next timer of any lane.
@@ -229,13 +244,13 @@ impl Stage {
         for (domain, clock) in [(TimeDomain::Processing, step.now), (TimeDomain::Event, self.watermark)] {
             let mut chained = 0;
             while let Some(due) = self.next_timer(domain).filter(|(timer, _)| timer.time() <= clock).cloned() {
-                let call = |lane: &mut Lane| lane.timers.delete(&due).then_some(Call::Timer(due.0));
+                let call = |lane: &mut Lane| lane.timers.delete(&due).then_some((&due.1, Call::Timer(due.0)));
                 let calls = [call(&mut self.acting), self.twin.as_mut().and_then(call)];
                 if let Some(tiers) = &mut self.tiers {
                     tiers.hot.timers.delete(&due);
                 }
                 let waiting = self.acting.timers.count();
-                self.keys[0] = due.1;
+
                 self.fire(step, calls, true, None)?;
                 chained += u64::from(
                     self.acting.timers.count() > waiting
@@ -252,61 +267,78 @@ impl Stage {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn fire(
         &mut self,
         step: &mut Step,
-        [real, twin]: [Option<Call>; 2],
+        [real, twin]: [Option<(&Key, Call)>; 2],
         inputs_agree: bool,
         subtask: Option<usize>,
     ) -> Result<()> {
         let blueprint = &step.job.operators[self.index];
         let clocks = Clocks { now: step.now, watermark: self.watermark };
         let given = self.acting.outbox.results.len();
-        let real_subtask = subtask.unwrap_or_else(|| self.acting.subtask_of(&self.keys[0]));
-        if let Some(call) = real {
-            self.call_real(step, real_subtask, call, clocks)?;
+        let mut real_subtask = None;
+        if let Some((key, call)) = real {
+            let subtask = *real_subtask.insert(subtask.unwrap_or_else(|| self.acting.subtask_of(key)));
+            self.call_real(step, subtask, key, call, clocks)?;
         }
-        let Some(lane) = &mut self.twin else { return Ok(()) };
-        let (key, expected) = (&self.keys[usize::from(!inputs_agree)], lane.outbox.results.len());
+        let (Some(lane), Some((key, _))) = (&mut self.twin, twin.or(real)) else { return Ok(()) };
+        let expected = lane.outbox.results.len();
         if subtask.is_none() && !self.judge.follows(key) {
             // Downstream, such a key's results count as right.
             lane.outbox.results.extend_from_slice(&self.acting.outbox.results[given..]);
             return Ok(());
         }
-        if let Some(call) = twin {
+        if let Some((_, call)) = twin {
             let subtask = subtask.unwrap_or_else(|| lane.subtask_of(key));
             lane.call(blueprint, subtask, key, call, clocks)?;
             self.judge.at_stake += self.judge.weight()
                 * u64::from(lane.backends[subtask].stores().iter().any(|store| store.books.event.found.is_some()));
         }
-        let (actual, expected) = (&self.acting.outbox.results[given..], &lane.outbox.results[expected..]);
-        if actual == expected {
-            return Ok(());
-        }
-        let key = if real.is_some() { &self.keys[0] } else { key };
-        let event_time = actual.iter().chain(expected).next().map_or(step.now, Event::time);
-        let example = Example { time: step.now, key: key.clone(), expected: expected.into(), actual: actual.into() };
-        let cause = if inputs_agree {
-            cause(&self.acting, blueprint, real.map(|_| real_subtask))
-        } else {
-            Cause::WrongUpstream
-        };
-        let is_wrong = self.judge.rule(example, event_time, blueprint.lookback, cause);
-        self.has_erred |= is_wrong;
-        if let Some(witness) = self.witness.as_mut().filter(|witness| witness.covers(key)) {
-            witness.note(step.now, Seen::Difference(expected.into(), is_wrong.then_some(cause)));
+        if self.acting.outbox.results[given..] != lane.outbox.results[expected..] {
+            let cause = if inputs_agree { cause(&self.acting, blueprint, real_subtask) } else { Cause::WrongUpstream };
+            self.rule_on_difference(step, real.map_or(key, |(key, _)| key), [given, expected], cause);
         }
         Ok(())
     }
 
-    #[inline]
-    fn call_real(&mut self, step: &mut Step, subtask: usize, call: Call, clocks: Clocks) -> Result<()> {
-        let (blueprint, key) = (&step.job.operators[self.index], &self.keys[0]);
+    /// `from` is where the last call's results start in each lane.
+    #[inline(never)]
+    fn rule_on_difference(&mut self, step: &Step, key: &Key, from: [usize; 2], cause: Cause) {
+        let Some(twin) = &self.twin else { return };
+        let (actual, expected) = (&self.acting.outbox.results[from[0]..], &twin.outbox.results[from[1]..]);
+        let event_time = actual.iter().chain(expected).next().map_or(step.now, Event::time);
+        let example = Example { time: step.now, key: key.clone(), expected: expected.into(), actual: actual.into() };
+
+        let is_wrong = self.judge.rule(example, event_time, step.job.operators[self.index].lookback, cause);
+        self.has_erred |= is_wrong;
+        if let Some(witness) = self.witness.as_mut().filter(|witness| witness.covers(key)) {
+            witness.note(step.now, Seen::Difference(expected.into(), is_wrong.then_some(cause)));
+        }
+    }
+
+    #[inline(always)]
+    fn call_real(&mut self, step: &mut Step, subtask: usize, key: &Key, call: Call, clocks: Clocks) -> Result<()> {
+        let blueprint = &step.job.operators[self.index];
         let given = self.acting.outbox.results.len();
         self.acting.call(blueprint, subtask, key, call, clocks)?;
+        self.emitted += (self.acting.outbox.results.len() - given) as u64;
+        if step.sink.is_some() || self.witness.is_some() || self.judge.blame.is_some() {
+            self.tell_observers(step, subtask, key, given)?;
+        }
+        if let Some(tiers) = &mut self.tiers {
+            tiers.hot.call(blueprint, subtask, key, call, clocks)?;
+            tiers.count(&self.acting, subtask, &step.job.states[step.job.states_of(self.index)]);
+        }
+        self.note_live_peaks(clocks);
+        Ok(())
+    }
+
+    /// `given` is where the last call's results start.
+    #[inline(never)]
+    fn tell_observers(&mut self, step: &mut Step, subtask: usize, key: &Key, given: usize) -> Result<()> {
         let results = &self.acting.outbox.results[given..];
-        self.emitted += results.len() as u64;
         if let Some(sink) = step.sink {
             results.iter().try_for_each(|result| sink(self.index, key, result))?;
         }
@@ -318,11 +350,6 @@ impl Stage {
         if let Some(blame) = &mut self.judge.blame {
             blame.collect_losses(&mut self.acting.backends[subtask], self.judge.halvings);
         }
-        if let Some(tiers) = &mut self.tiers {
-            tiers.hot.call(blueprint, subtask, key, call, clocks)?;
-            tiers.count(&self.acting, subtask, &step.job.states[step.job.states_of(self.index)]);
-        }
-        self.note_live_peaks(clocks);
         Ok(())
     }
 

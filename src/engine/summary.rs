@@ -29,7 +29,7 @@ impl Run {
     }
 
     pub(super) fn live_skips(&self) -> impl Iterator<Item = crate::source::Skips> {
-        (0..self.job.sources.len()).filter_map(|source| Some(self.arrivals.feed(source).flowing()?.skips.clone()))
+        (0..self.job.sources.len()).filter_map(|source| Some(self.arrivals.feed(source)?.flowing()?.skips.clone()))
     }
 
     /// State that is not keyed is whole even in a sample.
@@ -74,7 +74,7 @@ impl Run {
         let mut later = self.skips.clone();
         self.live_skips().for_each(|more| later.append(more));
         let skips: Vec<_> = [self.inputs.skips(), later.0].concat();
-        let flowing = (0..loaded.len()).filter_map(|source| self.arrivals.feed(source).flowing());
+        let flowing = (0..loaded.len()).filter_map(|source| self.arrivals.feed(source)?.flowing());
         let budget = config.rocks.write_buffer_budget().filter(|_| config.kind == BackendKind::RocksDb);
         let used_bytes = self.slots.iter().map(|slot| slot.used()).max().unwrap_or(0);
         let taken = &self.checkpoints.taken;
@@ -235,10 +235,10 @@ impl Run {
         let source = |(index, source): (usize, &crate::source::Source)| SourceInfo {
             name: source.name.clone(),
             columns: self.job.schemas[index].named_slots().into_iter().map(|(name, _)| name.into()).collect(),
-            flow: self.arrivals.feed(index).flow(),
+            flow: self.arrivals.feed(index).and_then(|feed| feed.flow()),
         };
         let health: Vec<_> =
-            (0..self.job.sources.len()).filter_map(|source| self.arrivals.feed(source).health()).collect();
+            (0..self.job.sources.len()).filter_map(|source| self.arrivals.feed(source)?.health()).collect();
         Frame {
             lag: health.iter().map(|(lag, _)| *lag).max(),
             problem: health.into_iter().find_map(|(_, problem)| problem),

@@ -56,8 +56,12 @@ impl Changelog {
     }
 
     /// Sets an event's kind from its column. Fails with the text that names no kind.
+    #[inline]
     pub fn mark(&self, event: &mut Event) -> Result<(), String> {
-        let Some(column) = self.change else { return Ok(()) };
+        self.change.map_or(Ok(()), |column| self.mark_by(column, event))
+    }
+
+    fn mark_by(&self, column: Column, event: &mut Event) -> Result<(), String> {
         event.change = match event.get(column).with_text(str::to_uppercase).as_str() {
             "+I" | "I" | "C" | "R" | "INSERT" => Change::Insert,
             "-U" | "UPDATE_BEFORE" => Change::UpdateBefore,

@@ -62,6 +62,11 @@ impl Loaded {
         matches!(self.content, Content::Live(_))
     }
 
+    /// The bytes of a file's longest row. Other sources are not read ahead, as what they give next can change.
+    pub fn widest_row(&self) -> Option<usize> {
+        if let Content::Spool(spool) = &self.content { Some(spool.widest) } else { None }
+    }
+
     /// Whether its oldest rows are no longer kept.
     pub fn is_cut(&self) -> bool {
         matches!(&self.content, Content::Live(feed) if feed.is_cut())

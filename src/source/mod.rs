@@ -50,11 +50,6 @@ pub(crate) trait Feed: Send {
     /// Overwrites `record` with the next one. False at the end.
     fn next(&mut self, record: &mut Record) -> Result<bool>;
 
-    /// The records that are to come, each time that a batch of them has been read ahead. Otherwise none.
-    fn upcoming(&self) -> &[Record] {
-        &[]
-    }
-
     /// A generator's rate and number of keys.
     fn flow(&self) -> Option<(Rate, u64)> {
         None

@@ -106,7 +106,7 @@ impl Schema {
 }
 
 /// What an operator needs of a row to use it.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub(crate) struct Needs {
     pub key: Vec<Column>,
     pub numbers: Vec<Column>,

@@ -65,13 +65,12 @@ impl Key {
     #[inline]
     pub fn push_text(&mut self, text: &str) {
         codec::write_text(text, &mut self.bytes);
-        self.hash = Self::hash_with(self.hash, text);
+        self.hash = self.hash.wrapping_mul(31).wrapping_add(Self::hash_of(text));
     }
 
-    /// The hash code of a key once it has one more field.
     #[inline]
-    pub fn hash_with(hash: i32, text: &str) -> i32 {
-        let field = if text.is_ascii() {
+    fn hash_of(text: &str) -> i32 {
+        if text.is_ascii() {
             // Four at a time, so that the multiplications do not wait for each other.
             let (fours, rest) = text.as_bytes().as_chunks::<4>();
             let add = |hash: i32, four: &[u8; 4]| {
@@ -80,8 +79,7 @@ impl Key {
             rest.iter().fold(fours.iter().fold(0, add), |hash, byte| hash.wrapping_mul(31).wrapping_add((*byte).into()))
         } else {
             java_hash(text.encode_utf16().map(i32::from))
-        };
-        hash.wrapping_mul(31).wrapping_add(field)
+        }
     }
 
     pub fn bytes(&self) -> &[u8] {
@@ -133,6 +131,13 @@ impl KeyType {
     }
 }
 
+/// Where a key's row is in the heap backend's table, outside windows.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Spot {
+    pub group: u16,
+    pub hash: u32,
+}
+
 /// One key and namespace of a state.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Address {
@@ -168,13 +173,9 @@ impl KeyLayout {
         if self.groups <= 128 { 1 } else { 2 }
     }
 
-    pub fn group_of(self, key: &Key) -> u16 {
-        self.group_of_hash(key.hash)
-    }
-
     #[inline]
-    fn group_of_hash(self, hash: i32) -> u16 {
-        let mixed = (hash as u32).wrapping_mul(0xcc9e_2d51).rotate_left(15).wrapping_mul(0x1b87_3593);
+    pub fn group_of(self, key: &Key) -> u16 {
+        let mixed = (key.hash as u32).wrapping_mul(0xcc9e_2d51).rotate_left(15).wrapping_mul(0x1b87_3593);
         let murmur = finalize(mixed.rotate_left(13).wrapping_mul(5).wrapping_add(0xe654_6b64) ^ 4) as i32;
         let (spread, groups) = (murmur.checked_abs().unwrap_or(0) as u32, u32::from(self.groups));
         (if groups.is_power_of_two() { spread & (groups - 1) } else { spread % groups }) as u16
@@ -185,10 +186,9 @@ impl KeyLayout {
         usize::from(group) * parallelism / usize::from(self.groups)
     }
 
-    /// The group and bucket hash of a key with this hash code, outside windows.
     #[inline]
-    pub fn place_of(self, hash: i32) -> (u16, u32) {
-        (self.group_of_hash(hash), bucket_hash(hash, None))
+    pub fn spot_of(self, key: &Key) -> Spot {
+        Spot { group: self.group_of(key), hash: bucket_hash(key.hash, None) }
     }
 
     #[inline]

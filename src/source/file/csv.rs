@@ -1,17 +1,22 @@
 //! CSV as people save it: any of four separators, perhaps under a title, perhaps with no header.
 
-use std::{cell::Cell, collections::HashMap, rc::Rc};
+use std::{
+    collections::HashMap,
+    io::{Chain, Cursor, Read},
+};
 
 use csv::ByteRecord;
 
 use super::{
     Next, Row, Rows,
     bytes::{Part, Slice, Text},
+    plain_csv::PlainLines,
 };
 use crate::{Error, Result, limits, model::Value, source::time, units::same_name};
 
 const SEPARATORS: [u8; 4] = [b',', b';', b'\t', b'|'];
 const ROWS_TO_JUDGE_BY: usize = 100;
+const TOO_WIDE: Next = Next::Broken("more fields than the header has");
 
 #[derive(Debug, Clone)]
 pub(super) struct Layout {
@@ -21,7 +26,7 @@ pub(super) struct Layout {
     pub columns: Vec<String>,
 }
 
-fn reader<R: std::io::Read>(text: R, separator: u8) -> csv::Reader<R> {
+fn reader<R: Read>(text: R, separator: u8) -> csv::Reader<R> {
     csv::ReaderBuilder::new()
         .delimiter(separator)
         .has_headers(false)
@@ -120,8 +125,9 @@ fn unquoted(field: &str) -> &str {
 
 pub(super) struct CsvRows {
     label: String,
-    reader: csv::Reader<Text>,
-    row_bytes: Rc<Cell<u64>>,
+    /// They give the rows for as long as they last. The reader then takes over what they had left.
+    plain: Option<PlainLines>,
+    reader: csv::Reader<Chain<Cursor<Vec<u8>>, Text>>,
     record: ByteRecord,
     layout: Layout,
     /// Where each wanted column is in this file.
@@ -133,11 +139,11 @@ impl CsvRows {
     pub fn open(part: &Part, slice: &Slice, layout: Layout, wanted: Vec<usize>) -> Result<Self> {
         let text = part.open(slice)?;
         let layout = Layout { skipped: if slice.bytes.start == 0 { layout.skipped } else { 0 }, ..layout };
-        let row_bytes = text.row.clone();
+
         Ok(Self {
             label: part.label.clone(),
-            reader: reader(text, layout.separator),
-            row_bytes,
+            plain: Some(PlainLines::default()),
+            reader: reader(Cursor::default().chain(text), layout.separator),
             record: ByteRecord::new(),
             layout,
             wanted,
@@ -163,13 +169,53 @@ impl CsvRows {
     }
 }
 
+#[inline]
+fn set_field(value: &mut Value, field: &str) {
+    match unquoted(field) {
+        "" => *value = Value::Null,
+        text => value.set_text(text),
+    }
+}
+
 impl Rows for CsvRows {
     fn next(&mut self, row: &mut Row) -> Result<Next> {
+        if row.values.len() != self.wanted.len() {
+            row.values.resize(self.wanted.len(), Value::Null);
+        }
+        let Some(plain) = &mut self.plain else { return self.parse_next(row) };
+        let (unread, text) = self.reader.get_mut().get_mut();
+        let failed = |error, line: u64| Error::at(format!("{}:{}", self.label, self.lines_before + line), error);
+        while plain.advance(text, self.layout.separator).map_err(|error| failed(error, plain.count + 1))? {
+            let is_filled = |index| !plain.field(index).trim_ascii().is_empty();
+            if self.layout.skipped > 0 {
+                self.layout.skipped -= usize::from(!plain.is_empty());
+                continue;
+            }
+            self.wanted.iter().zip(&mut row.values).for_each(|(index, value)| set_field(value, plain.field(*index)));
+            if row.values.iter().any(|value| matches!(value, Value::Text(_))) || (0..plain.width()).any(is_filled) {
+                row.line = self.lines_before + plain.count;
+                return Ok(if (self.layout.columns.len()..plain.width()).any(is_filled) {
+                    TOO_WIDE
+                } else {
+                    Next::Row
+                });
+            }
+        }
+        (*unread, text.has_ended) = (Cursor::new(std::mem::take(&mut plain.rest)), false);
+        self.lines_before += plain.count;
+        self.plain = None;
+        self.parse_next(row)
+    }
+}
+
+impl CsvRows {
+    #[inline(never)]
+    fn parse_next(&mut self, row: &mut Row) -> Result<Next> {
         loop {
             if !self.reader.read_byte_record(&mut self.record).map_err(|error| self.error(error))? {
                 return Ok(Next::End);
             }
-            self.row_bytes.set(0);
+            self.reader.get_ref().get_ref().1.row.set(0);
             if self.layout.skipped > 0 {
                 self.layout.skipped -= 1;
             } else if !self.record.as_slice().trim_ascii().is_empty() {
@@ -179,24 +225,20 @@ impl Rows for CsvRows {
         row.line = self.line();
         let (record, width) = (&self.record, self.layout.columns.len());
         if record.len() > width && record.iter().skip(width).any(|field| !field.trim_ascii().is_empty()) {
-            return Ok(Next::Broken("more fields than the header has"));
+            return Ok(TOO_WIDE);
         }
         let is_rows =
             |field: &[u8]| field.split(|byte| *byte == b'\n').skip(1).any(|line| line.contains(&self.layout.separator));
-        if self.reader.get_ref().has_ended && record.iter().next_back().is_some_and(is_rows) {
+        if self.reader.get_ref().get_ref().1.has_ended && record.iter().next_back().is_some_and(is_rows) {
             return Err(self
                 .error("a quote here is never closed, so it would swallow the rest of the file; close or double it"));
         }
-        row.values.resize(self.wanted.len(), Value::Null);
         for (index, value) in self.wanted.iter().zip(&mut row.values) {
             let field = record.get(*index).unwrap_or_default();
             let text = str::from_utf8(field).map_err(|_| {
                 self.error("this is not UTF-8; name the file's encoding, as in --encoding windows-1252")
             })?;
-            match unquoted(text) {
-                "" => *value = Value::Null,
-                text => value.set_text(text),
-            }
+            set_field(value, text);
         }
         Ok(Next::Row)
     }

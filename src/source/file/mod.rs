@@ -7,6 +7,7 @@ mod json;
 mod lines;
 mod load;
 mod parquet;
+mod plain_csv;
 mod sieve;
 
 use std::io::Read;

@@ -188,7 +188,9 @@ impl FileSource {
     fn take_fields(&self, row: &mut Row, count: usize, numbers: &[(usize, bool)], record: &mut Record) {
         let fields = &mut record.event.fields;
         record.event.change = row.change;
-        fields.resize(count, Value::Null);
+        if fields.len() != count {
+            fields.resize(count, Value::Null);
+        }
         fields.swap_with_slice(&mut row.values[..count]);
         for field in fields.iter_mut().filter(|_| !self.missing.is_empty()) {
             if field.with_text(|text| self.missing.iter().any(|missing| missing == text)) {

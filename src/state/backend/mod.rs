@@ -21,7 +21,7 @@ use super::{
     FlinkVersion, Key, KeyLayout, Result, Scope, State, StateDescriptor, StateError, StateSpec, TtlClock, TtlConfig,
     Window,
     key::Address,
-    store::{Access, Store},
+    store::{Access, Store, Upcoming},
 };
 use crate::units::{Millis, Span, named};
 
@@ -153,6 +153,11 @@ impl Backend {
             store.books.begin_event();
             store.clean_for_record()
         })
+    }
+
+    #[inline]
+    pub(crate) fn warm(&mut self, spots: &Upcoming) {
+        self.stores.iter_mut().for_each(|store| store.warm(spots));
     }
 
     /// Picks the namespace of the calls that follow.

@@ -9,6 +9,7 @@ use std::{
     ops::{Add, AddAssign, Sub, SubAssign},
 };
 
+use prefetch_index::prefetch_index;
 use serde::{Deserialize, Serialize};
 
 use crate::units::Millis;
@@ -81,14 +82,19 @@ impl Block {
         }
     }
 
-    /// Where a timestamp that it holds is. They are spread about evenly, so a guess lands close, and
-    /// costs fewer trips to memory than halving does.
+    /// Where a timestamp is likely to be. They are spread about evenly, so this lands close, and costs
+    /// fewer trips to memory than halving does.
     #[inline]
-    fn position(&self, stamp: Millis) -> usize {
+    fn guess(&self, stamp: Millis) -> usize {
         let (from, to) = (self.from as f64, self.until as f64);
-        let guess = (((stamp as f64 - from) / (to - from + 1.0) * self.stamps.len() as f64) as usize)
-            .min(self.stamps.len() - 1);
-        prefetch_index::prefetch_index(&self.amounts, guess);
+        (((stamp as f64 - from) / (to - from + 1.0) * self.stamps.len() as f64) as u32 as usize)
+            .min(self.stamps.len() - 1)
+    }
+
+    /// Where a timestamp that it holds is.
+    #[inline]
+    fn position(&self, stamp: Millis, guess: usize) -> usize {
+        let guess = guess.min(self.stamps.len());
         let near = guess.saturating_sub(8)..(guess + 8).min(self.stamps.len());
         let at = near.start + self.stamps[near].iter().filter(|other| **other < stamp).count();
         if self.stamps.get(at) == Some(&stamp) { at } else { self.stamps.partition_point(|other| *other < stamp) }
@@ -99,6 +105,16 @@ impl Block {
         (self.stamps, self.amounts) = kept.unzip();
         self.emptied = 0;
     }
+}
+
+/// A removal that is in the totals, but not yet in its block.
+#[derive(Clone, Copy)]
+struct Unsettled {
+    stamp: Millis,
+    amount: Amount,
+    /// Where its timestamp seemed to be.
+    block: usize,
+    guess: usize,
 }
 
 pub(super) struct Census {
@@ -112,6 +128,8 @@ pub(super) struct Census {
     oldest_live: Millis,
     /// The block and position at which that timestamp was last seen.
     oldest_live_at: (usize, usize),
+    /// The last removal waits for the next, by when its place has been drawn into the processor's cache.
+    unsettled: Option<Unsettled>,
 }
 
 impl Census {
@@ -124,6 +142,7 @@ impl Census {
             expired: Amount::default(),
             oldest_live: Millis::MAX,
             oldest_live_at: (0, 0),
+            unsettled: None,
         }
     }
 
@@ -184,13 +203,32 @@ impl Census {
 
     pub fn remove(&mut self, stamp: Millis, amount: Amount) {
         self.total -= amount;
-        let Some(blocks) = &mut self.blocks else { return };
+        self.settle();
+        let Some(blocks) = &self.blocks else { return };
         if stamp <= self.cutoff {
             self.expired -= amount;
         }
         let index = block_index(blocks, stamp);
+        let (block, guess) = (&blocks[index], blocks[index].guess(stamp));
+        for near in [guess.saturating_sub(4), guess + 4] {
+            prefetch_index(&block.stamps, near);
+            prefetch_index(&block.amounts, near);
+        }
+        prefetch_index(&block.amounts, guess);
+        self.unsettled = Some(Unsettled { stamp, amount, block: index, guess });
+    }
+
+    #[inline]
+    fn settle(&mut self) {
+        let (Some(blocks), Some(Unsettled { stamp, amount, block, guess })) = (&mut self.blocks, self.unsettled.take())
+        else {
+            return;
+        };
+        let is_in_place = blocks.get(block).is_some_and(|block| block.from <= stamp)
+            && blocks.get(block + 1).is_none_or(|next| stamp < next.from);
+        let index = if is_in_place { block } else { block_index(blocks, stamp) };
         let block = &mut blocks[index];
-        let at = block.position(stamp);
+        let at = block.position(stamp, guess);
         block.total -= amount;
         block.amounts[at] -= amount;
         block.emptied += usize::from(block.amounts[at].bytes == 0);
@@ -213,6 +251,9 @@ impl Census {
     }
 
     fn expire_after(&mut self, before: Millis) -> u64 {
+        if self.unsettled.is_some_and(|removal| before < removal.stamp && removal.stamp <= self.cutoff) {
+            self.settle();
+        }
         let Some(blocks) = &self.blocks else { return 0 };
         let (mut index, mut at) = self.oldest_live_at;
         if blocks.get(index).and_then(|block| block.stamps.get(at)) != Some(&self.oldest_live)
@@ -242,20 +283,28 @@ impl Census {
     /// All that is stamped at or before `stamp`.
     pub fn up_to(&self, stamp: Millis) -> Amount {
         let blocks = self.blocks.iter().flatten().take_while(|block| block.from <= stamp);
-        blocks.map(|block| sum_range(block, 0, stamp)).sum()
+        blocks.map(|block| sum_range(block, 0, stamp)).sum::<Amount>() - self.unsettled_if(|removed| removed <= stamp)
+    }
+
+    fn unsettled_if(&self, counts: impl FnOnce(Millis) -> bool) -> Amount {
+        self.unsettled.filter(|removal| counts(removal.stamp)).map(|removal| removal.amount).unwrap_or_default()
     }
 
     /// All that is stamped after `after`, up to and at `until`.
     pub fn between(&self, after: Millis, until: Millis) -> Amount {
         let Some(blocks) = &self.blocks else { return Amount::default() };
         let reached = blocks.range(block_index(blocks, after)..).take_while(|block| block.from <= until);
-        reached.map(|block| sum_range(block, block.stamps.partition_point(|stamp| *stamp <= after), until)).sum()
+        let sums = reached.map(|block| sum_range(block, block.stamps.partition_point(|stamp| *stamp <= after), until));
+        sums.sum::<Amount>() - self.unsettled_if(|removed| after < removed && removed <= until)
     }
 
     /// The oldest timestamp that is still stored, ghosts aside.
     pub fn oldest(&self) -> Option<Millis> {
         let mut stored = self.blocks.iter().flatten().flat_map(|block| block.stamps.iter().zip(&block.amounts));
-        stored.find(|(stamp, amount)| amount.entries > 0 && **stamp != Millis::MIN).map(|(stamp, _)| *stamp)
+        let removed = |stamp: Millis| self.unsettled_if(|removed| removed == stamp).entries;
+        stored
+            .find(|(stamp, amount)| amount.entries > removed(**stamp) && **stamp != Millis::MIN)
+            .map(|(stamp, _)| *stamp)
     }
 }
 
@@ -293,12 +342,13 @@ mod tests {
                 plain.push(if random.random_bool(0.5) { step } else { random.random_range(-500..=step) });
                 census.add(plain[plain.len() - 1], one);
             }
+            census.advance(step - 3_000);
             if step % 97 == 0 {
                 let count = |until| plain.iter().filter(|stamp| **stamp <= until).count() as u64;
-                census.advance(step - 3_000);
                 assert_eq!(census.expired().entries, count(step - 3_000));
                 assert_eq!(census.up_to(step / 2).entries, count(step / 2));
                 assert_eq!(census.between(step / 3, step / 2).entries, count(step / 2) - count(step / 3));
+                assert_eq!(census.oldest(), plain.iter().copied().min());
             }
         }
     }

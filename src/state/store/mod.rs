@@ -22,15 +22,12 @@ pub(crate) use journal::{Journal, Operation};
 pub(crate) use row::{Cell, Row};
 pub(in crate::state) use rules::Access;
 pub(crate) use snapshot::{SavedState, SnapshotForm};
-pub(crate) use table::Node;
-use table::{Cursor, NodeId, Table};
+use table::{Cursor, Lookahead, NodeId, Table};
+pub(crate) use table::{Node, Upcoming, WARMED_TOGETHER};
 pub(crate) use watch::{Fate, Touch};
 
 use super::{IncrementalCleanup, KeyLayout, Scope, StateSpec, TtlConfig, UpdateType, key::Address};
 use crate::units::Millis;
-
-/// How many lookups are prepared for at once.
-pub(crate) const WARMED_TOGETHER: usize = 64;
 
 pub(crate) struct Store {
     pub spec: StateSpec,
@@ -44,6 +41,7 @@ pub(crate) struct Store {
     on_heap: bool,
     cleanup: Option<IncrementalCleanup>,
     cursor: Option<Cursor>,
+    lookahead: Lookahead,
     /// Scratch space for a cleanup step.
     due: Vec<NodeId>,
 }
@@ -69,6 +67,7 @@ impl Store {
             on_heap,
             cleanup,
             cursor: None,
+            lookahead: Lookahead::default(),
             due: Vec::new(),
         }
     }
@@ -82,11 +81,12 @@ impl Store {
         self.books.event.found.is_some_and(|stamp| stamp <= self.revived_until)
     }
 
-    pub fn warm(&self, places: &[(u16, u32)]) {
-        self.table.warm(places);
+    pub(in crate::state) fn warm(&mut self, spots: &Upcoming) {
+        self.table.warm(spots);
         if let Some((cursor, cleanup)) = self.cursor.as_ref().zip(self.cleanup) {
             // An event makes a step or two, and about every other bucket is empty.
-            self.table.warm_ahead(cursor, places.len() * cleanup.size as usize * 3, self.books.census.cutoff());
+            let buckets = 2 * WARMED_TOGETHER * cleanup.size as usize * 3;
+            self.table.warm_cleanup(&mut self.lookahead, cursor, buckets, self.books.census.cutoff());
         }
     }
 

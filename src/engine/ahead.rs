@@ -1,0 +1,173 @@
+//! Reading a file's records before the run needs them, on a second thread where there are many.
+//!
+//! Their keys are serialized and hashed there too. Knowing the keys to come lets a run draw their
+//! state into the processor's cache in time. None of this changes a result.
+
+use std::{
+    sync::mpsc::{Receiver, Sender, channel},
+    thread,
+};
+
+use prefetch_index::prefetch_index;
+
+use crate::{
+    Error, Result,
+    job::Job,
+    operator::{Input, Port, Upstream},
+    source::{Feed, Needs, Record},
+    state::{Key, KeyLayout, Spot},
+};
+
+const BATCH_RECORDS: usize = if cfg!(test) { 16 } else { 2048 };
+const BATCH_BYTES: usize = 2 << 20;
+const BATCHES_IN_FLIGHT: usize = 4;
+/// With fewer batches than this, a thread is not worth starting.
+const LEAST_BATCHES_FOR_THREAD: usize = 4;
+const RECORDS_PREFETCHED: usize = 6;
+
+#[derive(Default)]
+pub(super) struct Arrival {
+    pub record: Record,
+    /// Its key, by its source's [`Keying`]. `None` if it was not read ahead, or lacks what that needs.
+    pub key: Option<Key>,
+}
+
+/// How a source's records are keyed ahead: as the first operator that keys them plainly does.
+#[derive(Clone)]
+pub(super) struct Keying {
+    needs: Needs,
+    layout: KeyLayout,
+}
+
+/// An operator's inputs that key a source's records by their fields alone.
+fn plain_ports(job: &Job, operator: usize, source: usize) -> impl Iterator<Item = (Input, &Port)> {
+    let declared = &job.operators[operator].declared;
+    declared.ports.iter().enumerate().map(|(input, port)| (Input(input), port)).filter(move |(input, port)| {
+        let is_keyed = port.bucket.is_none() && !port.is_broadcast && !port.needs.key.is_empty();
+        let is_control = declared.control.as_ref().is_some_and(|control| control.input == *input);
+        port.stream.from == Upstream::Source(source) && is_keyed && !is_control
+    })
+}
+
+impl Keying {
+    pub fn of(job: &Job, source: usize) -> Option<Self> {
+        let (_, port) = (0..job.operators.len()).find_map(|operator| plain_ports(job, operator, source).next())?;
+        Some(Self { needs: port.needs.clone(), layout: KeyLayout { groups: job.key_groups, ..KeyLayout::default() } })
+    }
+
+    /// For each input of an operator, whether a key that was made ahead is its own.
+    pub fn suits(job: &Job, operator: usize) -> Vec<bool> {
+        let mut suits = vec![false; job.operators[operator].declared.ports.len()];
+        for (source, keying) in (0..job.sources.len()).filter_map(|source| Some((source, Self::of(job, source)?))) {
+            plain_ports(job, operator, source).for_each(|(input, port)| suits[input.0] = port.needs == keying.needs);
+        }
+        suits
+    }
+
+    #[inline]
+    fn apply(&self, Arrival { record: Record { event, .. }, key }: &mut Arrival) -> Spot {
+        if self.needs.lack(event).is_some() {
+            *key = None;
+            return Spot::default();
+        }
+        let key = key.get_or_insert_default();
+        key.clear();
+        self.needs.key.iter().for_each(|column| event.get(*column).with_text(|text| key.push_text(text)));
+        self.layout.spot_of(key)
+    }
+}
+
+#[derive(Default)]
+struct Batch {
+    /// A run swaps each for one that it is done with, so that nothing is copied or allocated.
+    #[expect(clippy::vec_box)]
+    arrivals: Vec<Box<Arrival>>,
+    /// One for each arrival that is filled in.
+    spots: Vec<Spot>,
+}
+
+struct Filler {
+    feed: Box<dyn Feed>,
+    keying: Option<Keying>,
+    batch_len: usize,
+}
+
+impl Filler {
+    /// It is left empty at the end of the feed.
+    fn fill(&mut self, mut batch: Batch) -> Result<Batch> {
+        batch.arrivals.resize_with(self.batch_len, Box::default);
+        batch.spots.clear();
+        for arrival in &mut batch.arrivals {
+            if !self.feed.next(&mut arrival.record)? {
+                break;
+            }
+            batch.spots.push(self.keying.as_ref().map(|keying| keying.apply(arrival)).unwrap_or_default());
+        }
+        Ok(batch)
+    }
+}
+
+enum Supplier {
+    Here(Filler),
+    /// The thread ends when these are dropped.
+    Thread(Sender<Batch>, Receiver<Result<Batch>>),
+}
+
+pub(super) struct Ahead {
+    supplier: Supplier,
+    batch: Batch,
+    taken: usize,
+}
+
+impl Ahead {
+    pub fn new(feed: Box<dyn Feed>, keying: Option<Keying>, rows: u64, widest_row: usize) -> Result<Self> {
+        let batch_len = (BATCH_BYTES / widest_row.max(1)).min(rows as usize).clamp(1, BATCH_RECORDS);
+        let mut filler = Filler { feed, keying, batch_len };
+        let supplier = if rows < (LEAST_BATCHES_FOR_THREAD * BATCH_RECORDS) as u64 {
+            Supplier::Here(filler)
+        } else {
+            let ((spent, to_fill), (filled, ready)) = (channel(), channel());
+            let batches = std::iter::repeat_with(Batch::default).take(BATCHES_IN_FLIGHT - 1).chain(to_fill);
+            let work = move || batches.map(|batch| filler.fill(batch)).all(|batch| filled.send(batch).is_ok());
+            thread::Builder::new().name("read-ahead".into()).spawn(work).map_err(Error::new)?;
+            Supplier::Thread(spent, ready)
+        };
+        Ok(Self { supplier, batch: Batch::default(), taken: 0 })
+    }
+
+    /// Swaps `arrival` for the next one. False at the end.
+    #[inline]
+    pub fn next(&mut self, arrival: &mut Box<Arrival>) -> Result<bool> {
+        if self.taken == self.batch.spots.len() && !self.next_batch()? {
+            return Ok(false);
+        }
+        if let Some(soon) = self.batch.arrivals.get(self.taken + RECORDS_PREFETCHED) {
+            prefetch_index(std::slice::from_ref(&soon.record.arrival), 0);
+            prefetch_index(std::slice::from_ref(&soon.record.event), 0);
+            prefetch_index(std::slice::from_ref(&soon.key), 0);
+        }
+        std::mem::swap(arrival, &mut self.batch.arrivals[self.taken]);
+        self.taken += 1;
+        Ok(true)
+    }
+
+    #[cold]
+    fn next_batch(&mut self) -> Result<bool> {
+        let spent = std::mem::take(&mut self.batch);
+        self.taken = 0;
+        self.batch = match &mut self.supplier {
+            Supplier::Here(filler) => filler.fill(spent)?,
+            Supplier::Thread(to_fill, ready) => {
+                let next = to_fill.send(spent).ok().and_then(|()| ready.recv().ok());
+                next.ok_or_else(|| Error::new("the thread that reads the input has failed"))??
+            }
+        };
+        Ok(!self.batch.spots.is_empty())
+    }
+
+    /// Where the state of the records after the last one given lies.
+    #[inline]
+    pub fn upcoming(&self) -> &[Spot] {
+        &self.batch.spots[self.taken..]
+    }
+}

@@ -1,0 +1,104 @@
+//! Incremental cleanup's way through the table: Flink's `StateEntryIterator`, bucket by bucket.
+
+use std::hint::select_unpredictable;
+
+use super::{NodeId, Table};
+use crate::units::Millis;
+
+/// The length of the second array while the table is not growing.
+const STUB_CAPACITY: usize = 2;
+
+/// Where incremental cleanup has got to. An array is known by its length, as no two are alike.
+#[derive(Clone, Copy)]
+pub(in crate::state::store) struct Cursor {
+    pub(super) group: usize,
+    pub(super) array_len: usize,
+    pub(super) position: usize,
+    /// It found no later group. It still goes on in its own, if that fills again before the next step.
+    has_ended: bool,
+}
+
+impl Table {
+    /// A cursor at the lowest key group that holds anything.
+    pub fn cursor(&self) -> Cursor {
+        self.enter_group(0)
+    }
+
+    fn enter_group(&self, from: usize) -> Cursor {
+        let found = self.groups.iter().enumerate().skip(from).find(|(_, group)| group.len > 0);
+        let (group, array_len) = found.map_or((self.groups.len(), 0), |(index, group)| (index, group.main.len()));
+        Cursor { group, array_len, position: 0, has_ended: false }
+    }
+
+    /// Moves past a finished group. False once the cursor is exhausted.
+    #[inline]
+    pub fn has_next(&self, cursor: &mut Cursor) -> bool {
+        let Some(group) = self.groups.get(cursor.group) else { return false };
+        if group.len == 0 || (cursor.position == cursor.array_len && cursor.array_len != group.main.len()) {
+            let next = self.enter_group(if cursor.has_ended { self.groups.len() } else { cursor.group + 1 });
+            if next.group == self.groups.len() {
+                cursor.has_ended = true;
+                return false;
+            }
+            *cursor = next;
+        }
+        true
+    }
+
+    /// Does what probes would do, for as long as they would meet nothing stamped by `cutoff` and stay
+    /// within the array. True if that ends the step.
+    #[inline]
+    pub fn skim(&self, cursor: &mut Cursor, limit: usize, cutoff: Millis, checked: &mut usize) -> bool {
+        let group = &self.groups[cursor.group];
+        let array = if cursor.array_len == group.main.len() { &group.main } else { &group.second };
+        let Some(buckets) =
+            array.get(cursor.position..cursor.array_len - 1).filter(|_| array.len() == cursor.array_len)
+        else {
+            return false;
+        };
+        let mut empty = 0;
+        for (offset, bucket) in buckets.iter().enumerate() {
+            if bucket.oldest <= cutoff {
+                cursor.position += offset;
+                return false;
+            }
+            *checked += bucket.len as usize;
+            empty = select_unpredictable(bucket.len == 0, empty + 1, 0);
+            if empty.max(*checked) >= limit {
+                cursor.position += offset + 1;
+                return true;
+            }
+        }
+        cursor.position += buckets.len() - empty;
+        false
+    }
+
+    /// Raises the bound on a chain's timestamps, which overwrites and removals leave too low.
+    pub fn sum_up_chain(&mut self, group: u16, hash: u32, now: Millis) {
+        let bucket = self.groups[usize::from(group)].bucket(hash);
+        let chain =
+            std::iter::successors(self.links.get(bucket.head as usize), |link| self.links.get(link.next as usize));
+        bucket.oldest = chain.map(|link| link.oldest.min(now)).min().unwrap_or(Millis::MAX);
+    }
+
+    /// Looks through at most `limit` buckets of each array for a chain: its group and its head.
+    pub fn probe(&self, cursor: &mut Cursor, limit: usize) -> Option<(u16, NodeId)> {
+        let group = &self.groups[cursor.group];
+        loop {
+            let on_main = cursor.array_len == group.main.len();
+            let array = if on_main { &group.main } else { &group.second };
+            let end = cursor.array_len.min(cursor.position.saturating_add(limit));
+            // The stub, and an array that the table has outgrown, hold nothing.
+            let buckets = if array.len() == cursor.array_len { &array[cursor.position..end] } else { &[] };
+            if let Some(offset) = buckets.iter().position(|bucket| bucket.len > 0) {
+                cursor.position += offset + 1;
+                return Some((cursor.group as u16, buckets[offset].head));
+            }
+            cursor.position = end;
+            if !on_main || end < cursor.array_len {
+                return None;
+            }
+            (cursor.array_len, cursor.position) = (group.second.len().max(STUB_CAPACITY), 0);
+        }
+    }
+}

@@ -1,0 +1,78 @@
+//! Drawing into the processor's cache what lookups and cleanup are about to read. It changes nothing but speed.
+//!
+//! A lookup reads a bucket, then a link, then a row, and each may be a trip to memory. So each call
+//! takes a few lookups one of those steps further, and the trips are made while other events run.
+
+use std::{hint::select_unpredictable, slice};
+
+use prefetch_index::prefetch_index;
+
+use super::{Cursor, NIL, NodeId, Table};
+use crate::{state::Spot, units::Millis};
+
+/// The number of events from one call to the next.
+pub(crate) const WARMED_TOGETHER: usize = 4;
+
+/// The next lookups, the soonest first.
+pub(crate) type Upcoming = [Spot; 3 * WARMED_TOGETHER];
+
+#[derive(Default)]
+pub(in crate::state::store) struct Lookahead {
+    /// How far the cursor's array has been looked through.
+    position: usize,
+    /// The heads of the chains that the last look found due.
+    heads: [NodeId; 16],
+    found: usize,
+}
+
+impl Table {
+    #[inline]
+    pub fn warm(&self, spots: &Upcoming) {
+        let Some(last) = self.links.len().checked_sub(1) else { return };
+        let group = |spot: &Spot| &self.groups[usize::from(spot.group)];
+        for soon in 0..WARMED_TOGETHER {
+            let [near, middle, far] = [0, 1, 2].map(|step| &spots[soon + step * WARMED_TOGETHER]);
+            let (array, index) = group(far).place(far.hash);
+            prefetch_index(array, index);
+            prefetch_index(&self.links, last.min(group(middle).head(middle.hash) as usize));
+            let head = group(near).head(near.hash);
+            let link = self.links[last.min(head as usize)];
+            self.prefetch(select_unpredictable((link.hash == near.hash) | (head == NIL), head, link.next), last);
+        }
+    }
+
+    /// Looks up to so many buckets beyond the cursor, for chains with a timestamp up to `cutoff`.
+    #[inline]
+    pub fn warm_cleanup(&self, look: &mut Lookahead, cursor: &Cursor, buckets: usize, cutoff: Millis) {
+        let (Some(last), Some(group)) = (self.links.len().checked_sub(1), self.groups.get(cursor.group)) else {
+            return;
+        };
+        for head in look.heads.iter().take(look.found) {
+            self.prefetch(self.links[*head as usize].next, last);
+        }
+        let array = if cursor.array_len == group.main.len() { &group.main } else { &group.second };
+        let end = array.len().min(cursor.position + buckets);
+        let start = if (cursor.position..=end).contains(&look.position) { look.position } else { cursor.position };
+        let mut found = 0;
+        for bucket in array.get(start..end).unwrap_or_default() {
+            look.heads[found % look.heads.len()] = bucket.head;
+            found += usize::from(bucket.oldest <= cutoff);
+        }
+        (look.position, look.found) = (end, found.min(look.heads.len()));
+        for head in &mut look.heads[..look.found] {
+            *head = (*head).min(last as NodeId);
+            self.prefetch(*head, last);
+        }
+    }
+
+    /// For no node it takes the last, as a branch here would cost more than it saves.
+    #[inline]
+    fn prefetch(&self, id: NodeId, last: usize) {
+        let id = last.min(id as usize);
+        let node = self.node(id as NodeId);
+        prefetch_index(&self.links, id);
+        prefetch_index(slice::from_ref(&node.key), 0);
+        prefetch_index(slice::from_ref(&node.row), 0);
+        prefetch_index(slice::from_ref(&node.heat), 0);
+    }
+}
