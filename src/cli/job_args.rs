@@ -240,6 +240,7 @@ impl JobArgs {
             has_twin: !self.no_twin,
             savepoint,
             memory: self.memory.unwrap_or(RunOptions::default().memory),
+            ..RunOptions::default()
         })
     }
 }

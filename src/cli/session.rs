@@ -54,7 +54,7 @@ impl Session {
         Signals::catch()?;
         let bar = Bar::new();
         let inputs = Inputs::load(&job, &mut |rows| bar.show(0.0, || format!("read {}", counted(rows, "row"))))?;
-        Ok(Self { job, inputs: Arc::new(inputs), options })
+        Ok(Self { job, inputs: Arc::new(inputs), options: RunOptions { has_viewers: false, ..options } })
     }
 
     pub fn has_twin(&self) -> bool {
@@ -78,15 +78,10 @@ impl Session {
     /// Runs up to a time on the clock, or to the end.
     pub fn play(run: &mut Run, limit: Millis) -> Result<()> {
         let (bar, start) = (Bar::new(), run.now());
-        for step in 1u64.. {
-            if run.advance(limit)? != Progress::Event {
-                break;
-            }
-            let done = || {
-                Span::between(start, run.now()).ms() as f64
-                    / Span::between(start, run.end().min(limit)).ms().max(1) as f64
-            };
-            if step.is_multiple_of(EVENTS_PER_LOOK) && !bar.show(done(), || counted(run.events(), "event")) {
+        while run.advance_by(EVENTS_PER_LOOK, limit)? == Progress::Event {
+            let done = Span::between(start, run.now()).ms() as f64
+                / Span::between(start, run.end().min(limit)).ms().max(1) as f64;
+            if !bar.show(done, || counted(run.events(), "event")) {
                 return Err(Error::new("stopped"));
             }
         }

@@ -146,7 +146,7 @@ impl Run {
         if let Some(lack) = readers.find_map(|port| port.needs.lack(&event)) {
             return Err(Error::new(format!("the event has {}", lack.reason(schema))));
         }
-        self.flow(Some((source, &Arrival { record: Record { arrival: self.now, line: 0, event }, key: None })))?;
+        self.flow(Some((source, &Arrival::unkeyed(Record { arrival: self.now, line: 0, event }))))?;
         let results = self.stages.iter().map(|stage| {
             format!(
                 "{}: {}",

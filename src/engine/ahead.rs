@@ -1,4 +1,4 @@
-//! Reading a file's records before the run needs them, on a second thread where there are many.
+//! Reading a source's records before the run needs them, on a second thread where there are many.
 //!
 //! Their keys are serialized and hashed there too. Knowing the keys to come lets a run draw their
 //! state into the processor's cache in time. None of this changes a result.
@@ -10,6 +10,7 @@ use std::{
 
 use prefetch_index::prefetch_index;
 
+use super::lane::Keyed;
 use crate::{
     Error, Result,
     job::Job,
@@ -25,11 +26,39 @@ const BATCHES_IN_FLIGHT: usize = 4;
 const LEAST_BATCHES_FOR_THREAD: usize = 4;
 const RECORDS_PREFETCHED: usize = 6;
 
+/// It starts a cache line, so that few lines cross from one core to the other.
 #[derive(Default)]
+#[repr(C, align(64))]
 pub(super) struct Arrival {
+    spot: Spot,
     pub record: Record,
     /// Its key, by its source's [`Keying`]. `None` if it was not read ahead, or lacks what that needs.
-    pub key: Option<Key>,
+    key: Option<Key>,
+}
+
+impl Arrival {
+    pub fn unkeyed(record: Record) -> Self {
+        Self { record, ..Self::default() }
+    }
+
+    #[inline]
+    pub fn key(&self) -> Option<Keyed<'_>> {
+        self.key.as_ref().map(|key| Keyed { key, spot: self.spot })
+    }
+
+    /// Overwrites it with the next record of a feed that is not read ahead. False at the end.
+    #[inline]
+    pub fn read(&mut self, feed: &mut dyn Feed) -> Result<bool> {
+        self.key = None;
+        feed.next(&mut self.record)
+    }
+
+    #[inline]
+    fn prefetch(&self) {
+        for offset in (0..size_of::<Self>()).step_by(align_of::<Self>()) {
+            prefetch_index(std::slice::from_ref(&self.spot), offset / size_of::<Spot>());
+        }
+    }
 }
 
 /// How a source's records are keyed ahead: as the first operator that keys them plainly does.
@@ -65,7 +94,7 @@ impl Keying {
     }
 
     #[inline]
-    fn apply(&self, Arrival { record: Record { event, .. }, key }: &mut Arrival) -> Spot {
+    fn apply(&self, Arrival { record: Record { event, .. }, key, spot }: &mut Arrival) -> Spot {
         if self.needs.lack(event).is_some() {
             *key = None;
             return Spot::default();
@@ -73,7 +102,8 @@ impl Keying {
         let key = key.get_or_insert_default();
         key.clear();
         self.needs.key.iter().for_each(|column| event.get(*column).with_text(|text| key.push_text(text)));
-        self.layout.spot_of(key)
+        *spot = self.layout.spot_of(key);
+        *spot
     }
 }
 
@@ -142,9 +172,7 @@ impl Ahead {
             return Ok(false);
         }
         if let Some(soon) = self.batch.arrivals.get(self.taken + RECORDS_PREFETCHED) {
-            prefetch_index(std::slice::from_ref(&soon.record.arrival), 0);
-            prefetch_index(std::slice::from_ref(&soon.record.event), 0);
-            prefetch_index(std::slice::from_ref(&soon.key), 0);
+            soon.prefetch();
         }
         std::mem::swap(arrival, &mut self.batch.arrivals[self.taken]);
         self.taken += 1;

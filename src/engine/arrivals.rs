@@ -80,10 +80,7 @@ impl Head {
     #[inline]
     fn advance(&mut self, start: Millis) -> Result<()> {
         self.is_done = !match &mut self.supply {
-            Supply::Direct(feed) => {
-                self.next.key = None;
-                feed.next(&mut self.next.record)?
-            }
+            Supply::Direct(feed) => self.next.read(feed.as_mut())?,
             Supply::Ahead(ahead) => ahead.next(&mut self.next)?,
         };
         if self.is_preloaded {
@@ -107,10 +104,11 @@ impl Head {
 }
 
 impl Arrivals {
-    pub fn new(job: &Job, inputs: &Inputs) -> Result<Self> {
+    /// With `is_steered`, a generator's flow may be changed on the way, so it is not read ahead.
+    pub fn new(job: &Job, inputs: &Inputs, is_steered: bool) -> Result<Self> {
         let mut heads = Vec::new();
         for (index, (source, loaded)) in job.sources.iter().zip(&inputs.sources).enumerate() {
-            let supply = match loaded.widest_row() {
+            let supply = match loaded.widest_row().filter(|_| !is_steered || source.flow().is_none()) {
                 Some(widest) => Supply::Ahead(Ahead::new(loaded.feed()?, Keying::of(job, index), loaded.rows, widest)?),
                 None => Supply::Direct(loaded.feed()?),
             };
@@ -166,8 +164,15 @@ impl Arrivals {
         Some((source, self.catching_up.map_or(time, |backlog| time.max(backlog.next()))))
     }
 
-    /// Swaps `spent` for the next record of a source.
+    /// When the next event arrives, if it is the only source's and the job gets to it then.
     #[inline]
+    pub fn peek_keyed(&self) -> Option<Millis> {
+        let ([only], None, None) = (&self.heads[..], &self.backfill, &self.catching_up) else { return None };
+        (!only.is_done && only.next.key().is_some()).then(|| only.next.record.arrival.saturating_add(self.delay.ms()))
+    }
+
+    /// Swaps `spent` for the next record of a source.
+    #[inline(always)]
     pub fn take(&mut self, source: usize, spent: &mut Box<Arrival>) -> Result<()> {
         let head = &mut self.heads[source];
         std::mem::swap(spent, &mut head.next);
@@ -208,7 +213,7 @@ impl Arrivals {
         self.catching_up = rate.map(|rate| Throughput { from, rate, taken: 0 });
     }
 
-    /// A generator or a live source.
+    /// A source that is not read ahead.
     pub fn feed(&self, source: usize) -> Option<&dyn Feed> {
         self.heads[source].feed()
     }

@@ -47,8 +47,8 @@ impl Checkpoints {
     }
 
     #[inline]
-    pub fn is_due(&self, now: Millis) -> bool {
-        self.interval.is_some_and(|interval| self.last_at.is_none_or(|last| Span::between(last, now) >= interval))
+    pub fn next_due(&self) -> Option<Millis> {
+        self.interval.map(|interval| self.last_at.map_or(Millis::MIN, |last| last.saturating_add(interval.ms())))
     }
 
     pub fn take(

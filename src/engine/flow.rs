@@ -69,7 +69,6 @@ impl Stage {
 
 impl Run {
     /// Sends a source's record, if there is one, through the operators, and fires the timers that are then due.
-    #[inline]
     pub(super) fn flow(&mut self, incoming: Option<(usize, &Arrival)>) -> Result<()> {
         let Self { job, stages, arrivals, skips, sink, .. } = self;
         let (step, mut passage) = (&mut Step { job, now: self.now, sink }, Passage::default());
@@ -80,8 +79,10 @@ impl Run {
             stage.begin_step();
             for (input, port) in blueprint.declared.ports.iter().enumerate() {
                 let (events, is_tainted) = match (port.stream.from, incoming) {
-                    (Upstream::Source(wanted), Some((source, Arrival { record, key }))) if wanted == source => {
-                        if let (Some(key), true) = (key, stage.is_keyed_ahead[input]) {
+                    (Upstream::Source(wanted), Some((source, arrival @ Arrival { record, .. })))
+                        if wanted == source =>
+                    {
+                        if let (Some(key), true) = (arrival.key(), stage.is_keyed_ahead[input]) {
                             passage.is_taken = true;
                             stage.take_keyed(step, Input(input), &record.event, key)?;
                             continue;
@@ -93,10 +94,7 @@ impl Run {
                 };
                 stage.feed(step, Input(input), events, is_tainted, &mut passage)?;
             }
-            stage.watermark = stage.watermark.max(arrivals.watermark(&stage.roots));
-            if stage.has_timers() {
-                stage.fire_timers(step)?;
-            }
+            stage.end_step(step, arrivals.watermark(&stage.roots))?;
         }
         self.events += u64::from(incoming.is_some() && (passage.is_taken || passage.lack.is_none()));
         if let Some((reason, found)) = passage.lack {

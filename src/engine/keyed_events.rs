@@ -18,14 +18,14 @@ impl Inputs {
         mut visit: impl FnMut(Millis, &Key) -> Result<bool>,
     ) -> Result<()> {
         let ports = &job.operators[operator].declared.ports;
-        let mut arrivals = Arrivals::new(job, self)?;
+        let mut arrivals = Arrivals::new(job, self, false)?;
         let (mut arrival, mut own_key, suits) =
             (Box::<Arrival>::default(), Key::default(), Keying::suits(job, operator));
         while let Some((source, time)) = arrivals.peek() {
             arrivals.take(source, &mut arrival)?;
             for (port, is_keyed_ahead) in ports.iter().zip(&suits) {
                 let event = &arrival.record.event;
-                let key = match &arrival.key {
+                let key = match arrival.key().map(|keyed| keyed.key) {
                     _ if port.stream.from != Upstream::Source(source) || port.is_broadcast => None,
                     Some(key) if *is_keyed_ahead => job.projection.takes(key).then_some(key),
                     _ => (port.needs.lack(event).is_none() && read_key(port, event, job.projection, &mut own_key))

@@ -6,7 +6,7 @@ use crate::{
     model::Event,
     operator::{Blueprint, Context, Input, Outbox, Timer, Timers},
     state::{
-        Backend, Key, KeyLayout, TtlConfig,
+        Backend, Key, KeyLayout, Spot, TtlConfig,
         backend::{BackendConfig, SlotMemory},
         store::{Amount, Store},
     },
@@ -18,6 +18,13 @@ use crate::{
 pub(super) enum Call<'a> {
     Event(Input, &'a Event),
     Timer(Timer),
+}
+
+/// A key, and where its state is.
+#[derive(Clone, Copy)]
+pub(super) struct Keyed<'a> {
+    pub key: &'a Key,
+    pub spot: Spot,
 }
 
 #[derive(Clone, Copy)]
@@ -56,9 +63,17 @@ impl Lane {
     }
 
     #[inline]
-    pub fn subtask_of(&self, key: &Key) -> usize {
-        let layout = self.backends[0].layout();
-        if self.backends.len() == 1 { 0 } else { layout.subtask_of(layout.group_of(key), self.backends.len()) }
+    pub fn keyed<'a>(&self, key: &'a Key) -> Keyed<'a> {
+        Keyed { key, spot: self.backends[0].layout().spot_of(key) }
+    }
+
+    #[inline]
+    pub fn subtask_of(&self, key: Keyed) -> usize {
+        if self.backends.len() == 1 {
+            0
+        } else {
+            self.backends[0].layout().subtask_of(key.spot.group, self.backends.len())
+        }
     }
 
     #[inline]
@@ -67,15 +82,22 @@ impl Lane {
     }
 
     /// Runs the operator once, on one subtask. Its results are appended to the outbox.
-    #[inline]
-    pub fn call(&mut self, blueprint: &Blueprint, subtask: usize, key: &Key, call: Call, clocks: Clocks) -> Result<()> {
+    #[inline(always)]
+    pub fn call(
+        &mut self,
+        blueprint: &Blueprint,
+        subtask: usize,
+        Keyed { key, spot }: Keyed,
+        call: Call,
+        clocks: Clocks,
+    ) -> Result<()> {
         let (input, time) = match call {
             Call::Event(input, event) => (input, event.time()),
             Call::Timer(timer) => (Input(0), timer.time()),
         };
         let backend = &mut self.backends[subtask];
         backend.advance_clocks(clocks.now, clocks.watermark);
-        backend.begin_event(key, time)?;
+        backend.begin_event(key, spot, time)?;
         self.outbox.cause = None;
         let (timers, outbox, sends_update_before) = (&mut self.timers, &mut self.outbox, blueprint.sends_update_before);
         let context = &mut Context {

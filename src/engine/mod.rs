@@ -27,6 +27,7 @@ mod sealed;
 mod seed;
 mod stage;
 mod stored;
+mod stretch;
 mod summary;
 mod tiers;
 mod versions;

@@ -9,7 +9,7 @@ use super::{
 use crate::{
     Result,
     job::{Job, Knob},
-    model::{Happening, History, Logged, Tuning},
+    model::{Action, Happening, History, Logged, Tuning},
     operator::TimeDomain,
     source::Skips,
     state::{
@@ -26,11 +26,13 @@ pub(crate) struct RunOptions {
     pub savepoint: Option<Arc<Savepoint>>,
     /// For the state and its twin together.
     pub memory: Size,
+    /// Whether a viewer may act on the run.
+    pub has_viewers: bool,
 }
 
 impl Default for RunOptions {
     fn default() -> Self {
-        Self { has_twin: true, savepoint: None, memory: Size::mib(4096) }
+        Self { has_twin: true, savepoint: None, memory: Size::mib(4096), has_viewers: true }
     }
 }
 
@@ -90,13 +92,17 @@ pub(crate) struct Run {
     pub(super) ends_at: Option<Millis>,
     pub sink: Option<Sink>,
     /// The latest. It is boxed so that lending it out moves little.
-    latest: Option<Box<Arrival>>,
+    pub(super) latest: Option<Box<Arrival>>,
 }
 
 impl Run {
     pub fn start(job: Arc<Job>, inputs: Arc<Inputs>, tuning: Tuning, options: &RunOptions) -> Result<Self> {
         let start = options.savepoint.as_ref().map_or(inputs.start, |savepoint| savepoint.time);
-        let arrivals = Arrivals::new(&job, &inputs)?;
+        let mut scheduled = job.schedule.iter().flat_map(|entry| &entry.actions);
+        let may_redo_flows = options.savepoint.is_some() || job.target.saved.is_some();
+        let is_steered =
+            options.has_viewers || may_redo_flows || scheduled.any(|action| matches!(action, Action::Flow { .. }));
+        let arrivals = Arrivals::new(&job, &inputs, is_steered)?;
         let slots: Vec<SlotMemory> = (0..job.parallelism).map(|_| SlotMemory::default()).collect();
         let open = |index| {
             Stage::open(
@@ -256,30 +262,36 @@ impl Run {
 
     #[inline]
     fn process_next(&mut self, source: usize) -> Result<()> {
-        if self.checkpoints.is_due(self.now) {
+        if self.checkpoints.next_due().is_some_and(|due| due <= self.now) {
             self.checkpoint()?;
         }
-        let mut latest = self.latest.take().unwrap_or_default();
-        let previous = latest.record.arrival;
-        self.arrivals.take(source, &mut latest)?;
-        let record = &latest.record;
-        let length = Span::between(previous, record.arrival);
-        if self.taken > 0 && self.longest_gap.is_none_or(|longest| length > longest.length) {
-            self.longest_gap = Some(Gap { length, to: record.arrival, source, line: record.line });
-        }
-        self.taken += 1;
+        let latest = self.take_next(source)?;
         if self.taken.is_multiple_of(super::memory::EVENTS_PER_CHECK) {
             self.keep_within_memory()?;
         }
+        let outcome = self.flow(Some((source, &latest)));
+        self.latest = Some(latest);
+        outcome
+    }
+
+    /// The caller hands it back as `latest`.
+    #[inline(always)]
+    pub(super) fn take_next(&mut self, source: usize) -> Result<Box<Arrival>> {
+        let mut latest = self.latest.take().unwrap_or_default();
+        let previous = latest.record.arrival;
+        self.arrivals.take(source, &mut latest)?;
+        let (record, length) = (&latest.record, Span::between(previous, latest.record.arrival));
+        if self.longest_gap.is_none_or(|longest| length > longest.length) && self.taken > 0 {
+            self.longest_gap = Some(Gap { length, to: record.arrival, source, line: record.line });
+        }
+        self.taken += 1;
         let upcoming = self.arrivals.upcoming(source);
         if upcoming.len().is_multiple_of(WARMED_TOGETHER)
             && let Some(spots) = upcoming.first_chunk()
         {
             self.stages.iter_mut().for_each(|stage| stage.warm(&self.job, source, spots));
         }
-        let outcome = self.flow(Some((source, &latest)));
-        self.latest = Some(latest);
-        outcome
+        Ok(latest)
     }
 
     pub(super) fn checkpoint(&mut self) -> Result<()> {

@@ -11,7 +11,7 @@ impl Run {
         seed.each_row(&job, self.now, &mut |number, key, row| {
             let state = &job.states[number];
             for lane in self.stages[state.operator].lanes_mut().filter(|_| job.projection.takes(&key)) {
-                let subtask = lane.subtask_of(&key);
+                let subtask = lane.subtask_of(lane.keyed(&key));
                 let backend = &mut lane.backends[subtask];
                 let rows = vec![(backend.layout().row_key(&key), row.clone())];
                 let stamped = backend.stores()[state.index].ttl().is_some();

@@ -5,7 +5,7 @@ use compact_str::ToCompactString;
 use super::{
     ahead::Keying,
     judge::{Blame, Example, Judge, cause},
-    lane::{Call, Clocks, Lane},
+    lane::{Call, Clocks, Keyed, Lane},
     life::{Seen, Witness},
     tiers::{self, Tiers},
 };
@@ -187,10 +187,16 @@ impl Stage {
         self.tiers.iter_mut().for_each(|tiers| tiers.hot.outbox.results.clear());
     }
 
-    /// Gives both lanes a source's event, whose key is known.
     #[inline]
-    pub fn take_keyed(&mut self, step: &mut Step, input: Input, event: &Event, key: &Key) -> Result<()> {
-        if !step.job.projection.takes(key) {
+    pub fn end_step(&mut self, step: &mut Step, watermark: Millis) -> Result<()> {
+        self.watermark = self.watermark.max(watermark);
+        if self.has_timers() { self.fire_timers(step) } else { Ok(()) }
+    }
+
+    /// Gives both lanes a source's event, whose key is known.
+    #[inline(always)]
+    pub fn take_keyed(&mut self, step: &mut Step, input: Input, event: &Event, key: Keyed) -> Result<()> {
+        if !step.job.projection.takes(key.key) {
             return Ok(());
         }
         self.events += 1;
@@ -215,7 +221,10 @@ impl Stage {
             self.judge.blame.iter_mut().filter(|_| is_tainted).for_each(|blame| blame.taint(key));
         }
         self.events += u64::from(events[0].is_some());
-        let call = |lane: usize| Some((&keys[if inputs_agree { 0 } else { lane }], Call::Event(input, events[lane]?)));
+        let call = |lane: usize| {
+            events[lane]
+                .map(|event| (self.acting.keyed(&keys[if inputs_agree { 0 } else { lane }]), Call::Event(input, event)))
+        };
         let calls = [call(0), call(1)];
         for subtask in 0..if port.is_broadcast { self.acting.backends.len() } else { 1 } {
             self.fire(step, calls, inputs_agree, port.is_broadcast.then_some(subtask))?;
@@ -240,11 +249,12 @@ impl Stage {
     }
 
     /// Fires the timers that are due. Those that both lanes have are compared with each other.
-    pub fn fire_timers(&mut self, step: &mut Step) -> Result<()> {
+    fn fire_timers(&mut self, step: &mut Step) -> Result<()> {
         for (domain, clock) in [(TimeDomain::Processing, step.now), (TimeDomain::Event, self.watermark)] {
             let mut chained = 0;
             while let Some(due) = self.next_timer(domain).filter(|(timer, _)| timer.time() <= clock).cloned() {
-                let call = |lane: &mut Lane| lane.timers.delete(&due).then_some((&due.1, Call::Timer(due.0)));
+                let key = self.acting.keyed(&due.1);
+                let call = |lane: &mut Lane| lane.timers.delete(&due).then_some((key, Call::Timer(due.0)));
                 let calls = [call(&mut self.acting), self.twin.as_mut().and_then(call)];
                 if let Some(tiers) = &mut self.tiers {
                     tiers.hot.timers.delete(&due);
@@ -271,7 +281,7 @@ impl Stage {
     fn fire(
         &mut self,
         step: &mut Step,
-        [real, twin]: [Option<(&Key, Call)>; 2],
+        [real, twin]: [Option<(Keyed, Call)>; 2],
         inputs_agree: bool,
         subtask: Option<usize>,
     ) -> Result<()> {
@@ -285,7 +295,7 @@ impl Stage {
         }
         let (Some(lane), Some((key, _))) = (&mut self.twin, twin.or(real)) else { return Ok(()) };
         let expected = lane.outbox.results.len();
-        if subtask.is_none() && !self.judge.follows(key) {
+        if subtask.is_none() && !self.judge.follows(key.key) {
             // Downstream, such a key's results count as right.
             lane.outbox.results.extend_from_slice(&self.acting.outbox.results[given..]);
             return Ok(());
@@ -298,7 +308,7 @@ impl Stage {
         }
         if self.acting.outbox.results[given..] != lane.outbox.results[expected..] {
             let cause = if inputs_agree { cause(&self.acting, blueprint, real_subtask) } else { Cause::WrongUpstream };
-            self.rule_on_difference(step, real.map_or(key, |(key, _)| key), [given, expected], cause);
+            self.rule_on_difference(step, real.map_or(key, |(key, _)| key).key, [given, expected], cause);
         }
         Ok(())
     }
@@ -319,19 +329,26 @@ impl Stage {
     }
 
     #[inline(always)]
-    fn call_real(&mut self, step: &mut Step, subtask: usize, key: &Key, call: Call, clocks: Clocks) -> Result<()> {
+    fn call_real(&mut self, step: &mut Step, subtask: usize, key: Keyed, call: Call, clocks: Clocks) -> Result<()> {
         let blueprint = &step.job.operators[self.index];
         let given = self.acting.outbox.results.len();
         self.acting.call(blueprint, subtask, key, call, clocks)?;
         self.emitted += (self.acting.outbox.results.len() - given) as u64;
         if step.sink.is_some() || self.witness.is_some() || self.judge.blame.is_some() {
-            self.tell_observers(step, subtask, key, given)?;
+            self.tell_observers(step, subtask, key.key, given)?;
         }
-        if let Some(tiers) = &mut self.tiers {
-            tiers.hot.call(blueprint, subtask, key, call, clocks)?;
-            tiers.count(&self.acting, subtask, &step.job.states[step.job.states_of(self.index)]);
+        if self.tiers.is_some() {
+            self.call_hot_tier(step, subtask, key, call, clocks)?;
         }
         self.note_live_peaks(clocks);
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn call_hot_tier(&mut self, step: &Step, subtask: usize, key: Keyed, call: Call, clocks: Clocks) -> Result<()> {
+        let Some(tiers) = &mut self.tiers else { return Ok(()) };
+        tiers.hot.call(&step.job.operators[self.index], subtask, key, call, clocks)?;
+        tiers.count(&self.acting, subtask, &step.job.states[step.job.states_of(self.index)]);
         Ok(())
     }
 
@@ -356,14 +373,21 @@ impl Stage {
     #[inline]
     pub fn note_live_peaks(&mut self, clocks: Clocks) {
         let lane = self.tiers.as_mut().map_or(&mut self.acting, |tiers| &mut tiers.hot);
-        if lane.backends.len() > 1 {
-            lane.advance(clocks);
+        let raise = |peak: &mut Amount, live: Amount| {
+            *peak = Amount { entries: peak.entries.max(live.entries), bytes: peak.bytes.max(live.bytes) }
+        };
+        if let [only] = &lane.backends[..] {
+            return self
+                .peaks
+                .iter_mut()
+                .zip(only.stores())
+                .for_each(|(peaks, store)| raise(&mut peaks.live, store.live()));
         }
-        for (state, peaks) in self.peaks.iter_mut().enumerate() {
-            let live = lane.sum(state, Store::live);
-            peaks.live =
-                Amount { entries: peaks.live.entries.max(live.entries), bytes: peaks.live.bytes.max(live.bytes) };
-        }
+        lane.advance(clocks);
+        self.peaks
+            .iter_mut()
+            .enumerate()
+            .for_each(|(state, peaks)| raise(&mut peaks.live, lane.sum(state, Store::live)));
     }
 
     pub fn note_stored_peaks(&mut self) {
@@ -382,7 +406,7 @@ impl Stage {
         self.advance(step.now);
         for (lane, backends) in self.lanes_mut().map(|lane| &mut lane.backends).enumerate() {
             for backend in backends {
-                backend.begin_event(&key, event.time())?;
+                backend.begin_event(&key, backend.layout().spot_of(&key), event.time())?;
                 control.rules.put(backend, &state.spec.name, &ttl.ms())?;
                 let store = &mut backend.stores_mut()[control.state];
                 let config = store.ttl().map(|config| TtlConfig { ttl, ..config });

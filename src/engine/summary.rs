@@ -235,7 +235,7 @@ impl Run {
         let source = |(index, source): (usize, &crate::source::Source)| SourceInfo {
             name: source.name.clone(),
             columns: self.job.schemas[index].named_slots().into_iter().map(|(name, _)| name.into()).collect(),
-            flow: self.arrivals.feed(index).and_then(|feed| feed.flow()),
+            flow: self.arrivals.feed(index).map_or(source.flow(), |feed| feed.flow()),
         };
         let health: Vec<_> =
             (0..self.job.sources.len()).filter_map(|source| self.arrivals.feed(source)?.health()).collect();

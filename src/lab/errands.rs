@@ -37,6 +37,7 @@ fn sweep(
     let inputs = Arc::new(recipe.inputs.as_kept(&recipe.job, true, &mut |_| go_on(0))?);
     let options = RunOptions {
         savepoint: recipe.options.savepoint.clone().filter(|_| !recipe.inputs.is_live()),
+        has_viewers: false,
         ..recipe.options.clone()
     };
     Study { job: &recipe.job, inputs: &inputs, tuning, options: &options, go_on }.sweep(request)

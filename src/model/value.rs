@@ -39,14 +39,16 @@ impl Value {
         }
     }
 
-    /// Reuses the text that it holds, which is quicker than making another.
-    #[inline]
+    /// A long text takes the room of the one before, so that nothing is allocated.
+    #[inline(always)]
     pub(crate) fn set_text(&mut self, text: &str) {
-        if let Self::Text(old) = self {
-            old.clear();
-            old.push_str(text);
-        } else {
-            *self = text.into();
+        match self {
+            Self::Text(old) if text.len() <= size_of::<CompactString>() => *old = CompactString::new(text),
+            Self::Text(old) => {
+                old.clear();
+                old.push_str(text);
+            }
+            _ => *self = text.into(),
         }
     }
 

@@ -62,9 +62,13 @@ impl Loaded {
         matches!(self.content, Content::Live(_))
     }
 
-    /// The bytes of a file's longest row. Other sources are not read ahead, as what they give next can change.
+    /// About the bytes of its longest row. That of a live source is not known.
     pub fn widest_row(&self) -> Option<usize> {
-        if let Content::Spool(spool) = &self.content { Some(spool.widest) } else { None }
+        match &self.content {
+            Content::Spool(spool) => Some(spool.widest),
+            Content::Generated(recipe) => Some(recipe.widest_row()),
+            Content::Live(_) => None,
+        }
     }
 
     /// Whether its oldest rows are no longer kept.

@@ -145,7 +145,11 @@ impl TimeReader {
     pub fn read(&self, value: &Value) -> Result<Millis, Unread> {
         match (value, &self.format) {
             (Value::Int(count), Some(TimeFormat::Epoch(unit))) => epoch(*count, *unit),
-            (Value::Text(text), Some(TimeFormat::Epoch(unit))) if let Ok(count) = text.parse() => epoch(count, *unit),
+            (Value::Text(text), Some(TimeFormat::Epoch(unit)))
+                if let Ok(count) = atoi_simd::parse::<i64, false, false>(text.as_bytes()) =>
+            {
+                epoch(count, *unit)
+            }
             _ => value.with_text(|text| self.read_text(text)),
         }
     }

@@ -127,6 +127,7 @@ pub(super) fn read_text(bytes: &mut &[u8]) -> Option<CompactString> {
     CompactString::from_utf16(&units?).ok()
 }
 
+#[inline]
 fn write_varint<A: Array<Item = u8>>(mut n: u32, out: &mut SmallVec<A>) {
     while n >= 0x80 {
         out.push(n as u8 | 0x80);

@@ -64,22 +64,17 @@ impl Key {
     /// Appends a string field. One field hashes as a Java String, several as a Flink Tuple.
     #[inline]
     pub fn push_text(&mut self, text: &str) {
+        let start = self.bytes.len();
         codec::write_text(text, &mut self.bytes);
-        self.hash = self.hash.wrapping_mul(31).wrapping_add(Self::hash_of(text));
-    }
-
-    #[inline]
-    fn hash_of(text: &str) -> i32 {
-        if text.is_ascii() {
-            // Four at a time, so that the multiplications do not wait for each other.
-            let (fours, rest) = text.as_bytes().as_chunks::<4>();
-            let add = |hash: i32, four: &[u8; 4]| {
-                hash.wrapping_mul(31i32.pow(4)).wrapping_add(java_hash(four.map(i32::from).into_iter()))
-            };
-            rest.iter().fold(fours.iter().fold(0, add), |hash, byte| hash.wrapping_mul(31).wrapping_add((*byte).into()))
+        // The first byte counts UTF-16 units, of which only ASCII has one for each byte.
+        let is_ascii =
+            self.bytes.get(start).is_some_and(|first| *first < 0x80 && usize::from(*first) == text.len() + 1);
+        let field = if is_ascii {
+            java_hash(text.bytes().map(i32::from))
         } else {
             java_hash(text.encode_utf16().map(i32::from))
-        }
+        };
+        self.hash = self.hash.wrapping_mul(31).wrapping_add(field);
     }
 
     pub fn bytes(&self) -> &[u8] {
@@ -131,7 +126,7 @@ impl KeyType {
     }
 }
 
-/// Where a key's row is in the heap backend's table, outside windows.
+/// Where a row is in the heap backend's table.
 #[derive(Debug, Clone, Copy, Default)]
 pub(crate) struct Spot {
     pub group: u16,
@@ -186,6 +181,7 @@ impl KeyLayout {
         usize::from(group) * parallelism / usize::from(self.groups)
     }
 
+    /// Outside windows.
     #[inline]
     pub fn spot_of(self, key: &Key) -> Spot {
         Spot { group: self.group_of(key), hash: bucket_hash(key.hash, None) }
@@ -193,7 +189,12 @@ impl KeyLayout {
 
     #[inline]
     pub fn locate(self, key: &Key, window: Option<Window>, at: &mut Address) {
-        at.group = self.group_of(key);
+        self.locate_at(key, window, Spot { group: self.group_of(key), hash: bucket_hash(key.hash, window) }, at);
+    }
+
+    #[inline(always)]
+    pub fn locate_at(self, key: &Key, window: Option<Window>, spot: Spot, at: &mut Address) {
+        (at.group, at.hash) = (spot.group, spot.hash);
         at.bytes.clear();
         if self.prefix_len() == 2 {
             at.bytes.push((at.group >> 8) as u8);
@@ -204,7 +205,6 @@ impl KeyLayout {
             Some(window) => at.bytes.extend([window.start, window.end].into_iter().flat_map(i64::to_be_bytes)),
             None => at.bytes.push(0),
         }
-        at.hash = bucket_hash(key.hash, window);
     }
 
     /// The RocksDB key of a row outside windows.

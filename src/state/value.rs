@@ -26,6 +26,7 @@ impl<T: Storable> ValueStateDescriptor<T> {
 
 impl<T: Storable> ValueState<T> {
     /// The current key's value. An expired one is deleted by this read.
+    #[inline]
     pub fn value(&self, backend: &mut Backend) -> Result<Option<T>> {
         backend.access(self.index)?.read(decode)?.transpose()
     }

@@ -232,11 +232,9 @@ impl<'a> Curve<'a> {
     fn run(&self, tuning: Tuning, go_on: &dyn Fn() -> bool) -> Result<(Summary, Summary)> {
         let mut run = Run::start(self.study.job.clone(), self.study.inputs.clone(), tuning, self.study.options)?;
         let mut play = |limit: Millis| {
-            for step in 1u64.. {
-                match run.step(limit)? {
-                    Progress::Event if step.is_multiple_of(EVENTS_PER_LOOK) && !go_on() => return Err(stopped()),
-                    Progress::Event => {}
-                    Progress::Waiting | Progress::Finished => break,
+            while run.advance_by(EVENTS_PER_LOOK, limit)? == Progress::Event {
+                if !go_on() {
+                    return Err(stopped());
                 }
             }
             Ok(run.summary())

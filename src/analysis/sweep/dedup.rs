@@ -1,7 +1,7 @@
 //! Keep-first deduplication at any TTL, with no state backend.
 //!
 //! It depends only on when each key came. So its events are kept as numbers, on disk once there are
-//! many. One pass marks the events that start an entry, and a walk along the marks counts what is live.
+//! many. One pass picks the events that start an entry, and counts from those what is live.
 
 use std::{fs::File, hint::select_unpredictable, io::Write, os::unix::fs::FileExt};
 
@@ -16,10 +16,11 @@ use crate::{
 
 /// A time; then a key's number, lot and length.
 type Packed = [[u8; 8]; 2];
-const CHUNK_EVENTS: usize = if cfg!(test) { 128 } else { 1 << 16 };
-const BLOCK_EVENTS: usize = if cfg!(test) { 4 } else { 64 };
+const CHUNK_EVENTS: usize = if cfg!(test) { 128 } else { 1 << 14 };
+/// How many events ahead a key's deadline is drawn into the processor's cache.
+const PREFETCHED: usize = 32;
 /// Later chunks go to disk.
-const CHUNKS_IN_MEMORY: usize = if cfg!(test) { 2 } else { 128 };
+const CHUNKS_IN_MEMORY: usize = if cfg!(test) { 2 } else { 512 };
 
 fn failed(error: std::io::Error) -> Error {
     Error::new(format!("cannot keep the sweep's events in {}: {error}", std::env::temp_dir().display()))
@@ -37,6 +38,17 @@ struct Event {
 fn unpack([time, key]: &Packed) -> Event {
     let key = u64::from_le_bytes(*key);
     Event { time: Millis::from_le_bytes(*time), key: key as u32 as usize, lot: (key >> 32) as u8, key_bytes: key >> 40 }
+}
+
+/// A filter with no branch in it.
+#[inline(always)]
+fn pick<'a>(events: &[Packed], into: &'a mut [Packed], mut keeps: impl FnMut(usize, Event) -> bool) -> &'a [Packed] {
+    let mut len = 0;
+    for (at, event) in events.iter().enumerate() {
+        into[len] = *event;
+        len += usize::from(keeps(at, unpack(event)));
+    }
+    &into[..len]
 }
 
 #[derive(Default)]
@@ -60,31 +72,58 @@ pub(super) struct Deduplicated {
     pub peak_bytes: u64,
 }
 
-/// The marked events, in order, a chunk's at a time.
-struct Marked<'a> {
-    events: &'a Events,
-    marks: &'a [u64],
-    next_chunk: usize,
-    buffer: Vec<Packed>,
-    found: Vec<Packed>,
+/// The entries that are live, and the most that have been.
+#[derive(Default)]
+struct Census {
+    /// The last write of each entry that is yet to expire, from `oldest` on.
+    writes: Vec<Packed>,
+    oldest: usize,
+    /// Entries and bytes.
+    live: [i64; 2],
+    peak: [i64; 2],
 }
 
-impl Marked<'_> {
-    /// Empty at the end.
-    fn next_few(&mut self) -> Result<&[Packed]> {
-        self.found.clear();
-        while self.found.is_empty() && self.next_chunk < self.events.len.div_ceil(CHUNK_EVENTS) {
-            let chunk = self.events.chunk(self.next_chunk, &mut self.buffer)?;
-            for (events, marks) in chunk.chunks(64).zip(&self.marks[self.next_chunk * CHUNK_EVENTS / 64..]) {
-                let mut marks = *marks;
-                while marks != 0 {
-                    self.found.push(events[marks.trailing_zeros() as usize]);
-                    marks &= marks - 1;
-                }
-            }
-            self.next_chunk += 1;
+impl Census {
+    /// Whether an entry starts or expires next is anyone's guess, so each turn does either without a branch.
+    fn count(&mut self, started: &[Packed], ttl: i64, overhead: u64) {
+        let (mut next, mut oldest, [mut entries, mut bytes], [mut peak_entries, mut peak_bytes]) =
+            (0, self.oldest, self.live, self.peak);
+        while let Some(new) = started.get(next).map(unpack) {
+            let old = self.writes.get(oldest).map_or(Event { time: Millis::MAX / 2, ..new }, unpack);
+            let expires = old.time <= new.time - ttl;
+            (oldest, next) = (oldest + usize::from(expires), next + usize::from(!expires));
+            entries += select_unpredictable(expires, -1, 1);
+            bytes +=
+                select_unpredictable(expires, -((old.key_bytes + overhead) as i64), (new.key_bytes + overhead) as i64);
+            (peak_entries, peak_bytes) = (peak_entries.max(entries), peak_bytes.max(bytes));
         }
-        Ok(&self.found)
+        (self.oldest, self.live, self.peak) = (oldest, [entries, bytes], [peak_entries, peak_bytes]);
+        if self.oldest > self.writes.len() / 2 {
+            self.writes.drain(..std::mem::take(&mut self.oldest));
+        }
+    }
+}
+
+/// When each key's entry expires.
+struct Deadlines {
+    by_key: Vec<Millis>,
+    ttl: i64,
+    refreshes: bool,
+}
+
+impl Deadlines {
+    /// Whether an event finds its key's entry expired.
+    #[inline(always)]
+    fn starts_entry(&mut self, time: Millis, key: usize) -> bool {
+        let deadline = &mut self.by_key[key];
+        let has_expired = time >= *deadline;
+        *deadline = select_unpredictable(has_expired | self.refreshes, time + self.ttl, *deadline);
+        has_expired
+    }
+
+    #[inline(always)]
+    fn prefetch(&self, soon: Option<&Packed>) {
+        soon.into_iter().for_each(|soon| prefetch_index(&self.by_key, unpack(soon).key));
     }
 }
 
@@ -119,35 +158,22 @@ impl Events {
         }
     }
 
-    /// A bit for each event that finds its key's entry expired. Run backwards in time with refreshes,
-    /// it marks the events that no other refreshes in time.
-    fn mark<const IS_BACKWARDS: bool>(&self, ttl: Span, refreshes: bool) -> Result<Vec<u64>> {
-        let (mut marks, mut buffer) = (vec![0; self.len.div_ceil(64)], Vec::new());
-        let mut deadlines = vec![Millis::MIN; self.keys];
-        let ttl = ttl.ms().min(Millis::MAX / 2);
-        let nth = |index: usize, len: usize| if IS_BACKWARDS { len - 1 - index } else { index };
-        let chunks = self.len.div_ceil(CHUNK_EVENTS);
-        for number in (0..chunks).map(|index| nth(index, chunks)) {
+    fn deadlines(&self, ttl: i64, refreshes: bool) -> Deadlines {
+        Deadlines { by_key: vec![Millis::MIN; self.keys], ttl, refreshes }
+    }
+
+    /// A bit for each event that no other refreshes in time: those that start an entry if time runs backwards.
+    fn mark_last_refreshes(&self, ttl: i64) -> Result<Vec<u64>> {
+        let (mut marks, mut buffer, mut deadlines) =
+            (vec![0; self.len.div_ceil(64)], Vec::new(), self.deadlines(ttl, true));
+        for number in (0..self.len.div_ceil(CHUNK_EVENTS)).rev() {
             let chunk = self.chunk(number, &mut buffer)?;
-            let words = chunk.len().div_ceil(64);
-            for word in (0..words).map(|index| nth(index, words)) {
-                let events = &chunk[word * 64..chunk.len().min(word * 64 + 64)];
-                events.iter().for_each(|event| prefetch_index(&deadlines, unpack(event).key));
-                let mut bits = 0;
-                for at in (0..events.len()).map(|index| nth(index, events.len())) {
-                    let Event { time, key, .. } = unpack(&events[at]);
-                    let (time, deadline) = (if IS_BACKWARDS { -time } else { time }, deadlines[key]);
-                    deadlines[key] = select_unpredictable((time >= deadline) | refreshes, time + ttl, deadline);
-                    bits |= u64::from(time >= deadline) << at;
-                }
-                marks[number * CHUNK_EVENTS / 64 + word] = bits;
+            for (at, Event { time, key, .. }) in chunk.iter().map(unpack).enumerate().rev() {
+                deadlines.prefetch(chunk.get(at.wrapping_sub(PREFETCHED)));
+                marks[(number * CHUNK_EVENTS + at) / 64] |= u64::from(deadlines.starts_entry(-time, key)) << (at % 64);
             }
         }
         Ok(marks)
-    }
-
-    fn marked<'a>(&'a self, marks: &'a [u64]) -> Marked<'a> {
-        Marked { events: self, marks, next_chunk: 0, buffer: Vec::new(), found: Vec::new() }
     }
 
     fn count_until(&self, time: Millis) -> Result<u64> {
@@ -163,42 +189,37 @@ impl Events {
 
     /// `overhead` is an entry's bytes beyond its key.
     pub fn deduplicate(&self, ttl: Span, refreshes: bool, overhead: u64, early_until: Millis) -> Result<Deduplicated> {
-        let starts = self.mark::<false>(ttl, refreshes)?;
-        let ends = refreshes.then(|| self.mark::<true>(ttl, true)).transpose()?;
-        let (mut starting, mut ending) = (self.marked(&starts), self.marked(ends.as_ref().unwrap_or(&starts)));
+        let ttl = ttl.ms().min(Millis::MAX / 2);
+        let last_refreshes = refreshes.then(|| self.mark_last_refreshes(ttl)).transpose()?;
         let mut outcome = Deduplicated { repeats: (self.len - self.keys) as u64, ..Deduplicated::default() };
-        let (mut expiring, mut live, mut live_bytes) = (ending.next_few()?, 0, 0);
-        let (mut keys, mut early_keys) = (0, 0);
-        let key_bytes = |events: &[Packed]| events.iter().map(|event| unpack(event).key_bytes).sum::<u64>();
-        let has_expired = |old: &Packed, by: &[Packed]| unpack(&by[by.len() - 1]).time - unpack(old).time >= ttl.ms();
-        while let started @ [_, ..] = starting.next_few()? {
-            for block in started.chunks(BLOCK_EVENTS) {
-                // Where a peak cannot fall within a block, entries start and expire a block at a time.
-                let most = (live + block.len() as u64, live_bytes + key_bytes(block));
-                let may_peak = most.0 > outcome.peak_entries || most.1 + most.0 * overhead > outcome.peak_bytes;
-                let is_exact = may_peak && expiring.first().is_some_and(|old| has_expired(old, block));
-                for step in block.chunks(if is_exact { 1 } else { BLOCK_EVENTS }) {
-                    (live, live_bytes) = (live + step.len() as u64, live_bytes + key_bytes(step));
-                    while let [old, rest @ ..] = expiring
-                        && has_expired(old, step)
-                    {
-                        (live, live_bytes) = (live - 1, live_bytes - unpack(old).key_bytes);
-                        expiring = if rest.is_empty() { ending.next_few()? } else { rest };
-                    }
-                    outcome.peak_entries = outcome.peak_entries.max(live);
-                    outcome.peak_bytes = outcome.peak_bytes.max(live_bytes + live * overhead);
-                }
-                for event in block.iter().map(unpack) {
-                    let is_repeat = u64::from(event.key < keys);
-                    outcome.wrong.add(event.lot, is_repeat);
-                    keys = keys.max(event.key + 1);
-                    if event.time <= early_until {
-                        (outcome.early[0], early_keys) = (outcome.early[0] + is_repeat, keys);
-                    }
+        let (mut deadlines, mut census, mut keys, mut early_keys) =
+            (self.deadlines(ttl, refreshes), Census::default(), 0, 0);
+        let (mut buffer, mut picked) = (Vec::new(), vec![Packed::default(); CHUNK_EVENTS]);
+        for number in 0..self.len.div_ceil(CHUNK_EVENTS) {
+            let chunk = self.chunk(number, &mut buffer)?;
+            if let Some(marks) = &last_refreshes {
+                let marks = &marks[number * CHUNK_EVENTS / 64..];
+                census.writes.extend_from_slice(pick(chunk, &mut picked, |at, _| marks[at / 64] >> (at % 64) & 1 == 1));
+            }
+            let started = pick(chunk, &mut picked, |at, event| {
+                deadlines.prefetch(chunk.get(at + PREFETCHED));
+                deadlines.starts_entry(event.time, event.key)
+            });
+            if !refreshes {
+                census.writes.extend_from_slice(started);
+            }
+            census.count(started, ttl, overhead);
+            for event in started.iter().map(unpack) {
+                let is_repeat = u64::from(event.key < keys);
+                outcome.wrong.add(event.lot, is_repeat);
+                keys = keys.max(event.key + 1);
+                if event.time <= early_until {
+                    (outcome.early[0], early_keys) = (outcome.early[0] + is_repeat, keys);
                 }
             }
             outcome.emitted += started.len() as u64;
         }
+        [outcome.peak_entries, outcome.peak_bytes] = census.peak.map(|peak| peak as u64);
         outcome.early[1] = self.count_until(early_until)? - early_keys as u64;
         Ok(outcome)
     }

@@ -169,7 +169,7 @@ impl CsvRows {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn set_field(value: &mut Value, field: &str) {
     match unquoted(field) {
         "" => *value = Value::Null,

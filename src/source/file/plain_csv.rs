@@ -1,5 +1,5 @@
 //! CSV lines that hold no quote. Their fields are found a block at a time and read where they lie,
-//! which takes a third of the time that a full parser does.
+//! which is quicker than a full parser.
 
 use std::{io::Read, ops::Range};
 
@@ -61,10 +61,8 @@ impl PlainLines {
     /// A line's last field keeps any carriage return.
     #[inline]
     pub fn field(&self, index: usize) -> &str {
-        match self.starts[self.fields.start..=self.fields.end].get(index..index + 2) {
-            Some(&[start, next]) => &self.block[start as usize..next as usize - 1],
-            _ => "",
-        }
+        let at = self.fields.start + index;
+        if at < self.fields.end { &self.block[self.starts[at] as usize..self.starts[at + 1] as usize - 1] } else { "" }
     }
 
     /// Whether the line has nothing at all in it, so that it is no record.

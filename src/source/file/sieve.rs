@@ -191,9 +191,10 @@ impl FileSource {
         if fields.len() != count {
             fields.resize(count, Value::Null);
         }
-        fields.swap_with_slice(&mut row.values[..count]);
-        for field in fields.iter_mut().filter(|_| !self.missing.is_empty()) {
-            if field.with_text(|text| self.missing.iter().any(|missing| missing == text)) {
+        let fields = fields.as_mut_slice();
+        for (field, value) in fields.iter_mut().zip(&mut row.values) {
+            std::mem::swap(field, value);
+            if !self.missing.is_empty() && field.with_text(|text| self.missing.iter().any(|missing| missing == text)) {
                 *field = Value::Null;
             }
         }

@@ -34,6 +34,32 @@ struct Pending {
     is_return: bool,
 }
 
+#[derive(Default)]
+struct Queue {
+    /// Sooner than all of the others. Most events are due at once, and so need not sink into the heap and rise again.
+    front: Option<Pending>,
+    others: BinaryHeap<Reverse<Pending>>,
+}
+
+impl Queue {
+    fn peek(&self) -> Option<&Pending> {
+        self.front.as_ref().or(self.others.peek().map(|Reverse(pending)| pending))
+    }
+
+    fn push(&mut self, pending: Pending) {
+        let later = if self.peek().is_none_or(|soonest| pending < *soonest) {
+            self.front.replace(pending)
+        } else {
+            Some(pending)
+        };
+        later.into_iter().for_each(|later| self.others.push(Reverse(later)));
+    }
+
+    fn pop(&mut self) -> Option<Pending> {
+        self.front.take().or_else(|| self.others.pop().map(|Reverse(pending)| pending))
+    }
+}
+
 pub(in crate::source) struct Stream {
     recipe: Recipe,
     random: ChaCha8Rng,
@@ -44,10 +70,14 @@ pub(in crate::source) struct Stream {
     fresh: u64,
     ids: u64,
     delivered: u64,
-    pending: BinaryHeap<Reverse<Pending>>,
+    pending: Queue,
 }
 
 impl Recipe {
+    pub fn widest_row(&self) -> usize {
+        self.generator.payload.0 as usize + self.generator.prefix.len() + self.origins.len() * size_of::<Value>()
+    }
+
     pub fn start(&self) -> Stream {
         let Generator { seed, rate, keys, .. } = *self.generator;
         let random = ChaCha8Rng::seed_from_u64(seed);
@@ -60,7 +90,7 @@ impl Recipe {
             fresh: 0,
             ids: 0,
             delivered: 0,
-            pending: BinaryHeap::new(),
+            pending: Queue::default(),
         }
     }
 }
@@ -116,8 +146,9 @@ impl Stream {
         let arrival = self.after(late, time).unwrap_or(time);
         let due = [(Some(arrival), false), (self.after(duplicates, arrival), false), (self.after(returns, time), true)];
         for (arrival, is_return) in due {
-            self.pending
-                .extend(arrival.map(|arrival| Reverse(Pending { arrival, id: self.ids, time, key, is_return })));
+            if let Some(arrival) = arrival {
+                self.pending.push(Pending { arrival, id: self.ids, time, key, is_return });
+            }
         }
     }
 
@@ -125,7 +156,7 @@ impl Stream {
         let Generator { start, span, events, .. } = *self.recipe.generator;
         loop {
             let fresh_at = start.saturating_add(self.next_fresh as i64);
-            let due_at = self.pending.peek().map_or(Millis::MAX, |pending| pending.0.arrival);
+            let due_at = self.pending.peek().map_or(Millis::MAX, |pending| pending.arrival);
             if events.map_or(fresh_at.min(due_at) >= start + span.ms(), |events| self.delivered >= events) {
                 return None;
             }
@@ -135,7 +166,7 @@ impl Stream {
                 self.schedule_fresh();
                 continue;
             }
-            match self.pending.pop()?.0 {
+            match self.pending.pop()? {
                 Pending { is_return: true, arrival, key, .. } => self.happen(arrival, key),
                 pending => return Some(pending),
             }

@@ -1,8 +1,8 @@
 //! One row's bytes in a spool.
 //!
 //! ```text
-//! length and kind of change   u32
-//! arrival, event time, line   each a varint of its difference from the row before
+//! length, is wide, change     29, 1 and 2 bits
+//! arrival, event time, line   the differences from the row before: 2 bytes each, or 8 if wide
 //! fields                      a length and its text, or 0xff and MessagePack
 //! ```
 
@@ -15,6 +15,7 @@ use crate::{
 };
 
 pub(super) const LENGTH_BYTES: usize = 4;
+const FLAG_BITS: u32 = 3;
 /// A smaller tag is the length of a text.
 const PACKED: u8 = 0xff;
 
@@ -30,31 +31,7 @@ pub(super) struct Head {
 /// The length of the row at the start of `bytes`, if they are enough to tell.
 #[inline]
 pub(super) fn len_at(bytes: &[u8]) -> Option<usize> {
-    bytes.first_chunk().map(|length| u32::from_le_bytes(*length) as usize >> 2)
-}
-
-#[inline]
-fn write_difference(from: i64, to: i64, out: &mut Vec<u8>) {
-    let difference = to.wrapping_sub(from);
-    let mut rest = ((difference << 1) ^ (difference >> 63)) as u64;
-    while rest >= 0x80 {
-        out.push(rest as u8 | 0x80);
-        rest >>= 7;
-    }
-    out.push(rest as u8);
-}
-
-#[inline]
-fn add_difference(to: &mut i64, bytes: &mut &[u8]) {
-    let (mut folded, mut shift) = (0u64, 0);
-    while let Some(byte) = bytes.split_off_first() {
-        folded |= u64::from(byte & 0x7f).wrapping_shl(shift);
-        shift += 7;
-        if *byte < 0x80 {
-            break;
-        }
-    }
-    *to = to.wrapping_add((folded >> 1) as i64 ^ -((folded & 1) as i64));
+    bytes.first_chunk().map(|length| u32::from_le_bytes(*length) as usize >> FLAG_BITS)
 }
 
 impl Head {
@@ -72,13 +49,23 @@ impl Head {
         fields: impl FnOnce(&mut Vec<u8>) -> Result<()>,
     ) -> Result<usize> {
         let start = out.len();
-        out.extend_from_slice(&[0; LENGTH_BYTES]);
-        write_difference(self.arrival, next.arrival, out);
-        write_difference(self.time, next.time, out);
-        write_difference(self.line, next.line, out);
+        let differences = [
+            next.arrival.wrapping_sub(self.arrival),
+            next.time.wrapping_sub(self.time),
+            next.line.wrapping_sub(self.line),
+        ];
+        let is_wide = differences.iter().any(|difference| i16::try_from(*difference).is_err());
+        if is_wide {
+            out.extend_from_slice(&[0; LENGTH_BYTES]);
+            out.extend_from_slice(differences.map(i64::to_le_bytes).as_flattened());
+        } else {
+            let [arrival, time, line] = differences.map(|difference| (difference as i16).to_le_bytes());
+            out.extend_from_slice([[0; 2], [0; 2], arrival, time, line].as_flattened());
+        }
         fields(out)?;
         let len = out.len() - start;
-        out[start..][..LENGTH_BYTES].copy_from_slice(&((len as u32) << 2 | next.change as u32).to_le_bytes());
+        let first = (len as u32) << FLAG_BITS | u32::from(is_wide) << 2 | next.change as u32;
+        out[start..][..LENGTH_BYTES].copy_from_slice(&first.to_le_bytes());
         *self = next;
         Ok(len)
     }
@@ -86,11 +73,19 @@ impl Head {
     /// Becomes the head of the row after this one, and returns that row's fields.
     #[inline]
     pub fn read_next<'a>(&mut self, row: &'a [u8]) -> &'a [u8] {
-        let mut rest = &row[LENGTH_BYTES..];
-        self.change = Change::ALL[usize::from(row[0] & 3)];
-        add_difference(&mut self.arrival, &mut rest);
-        add_difference(&mut self.time, &mut rest);
-        add_difference(&mut self.line, &mut rest);
+        let (differences, rest) = if row[0] & 4 == 0 {
+            let (narrow, rest) = row[LENGTH_BYTES..].split_at(3 * 2);
+            ([0, 1, 2].map(|index| i16::from_le_bytes(narrow.as_chunks().0[index]).into()), rest)
+        } else {
+            let (wide, rest) = row[LENGTH_BYTES..].split_at(3 * 8);
+            ([0, 1, 2].map(|index| i64::from_le_bytes(wide.as_chunks().0[index])), rest)
+        };
+        *self = Self {
+            arrival: self.arrival.wrapping_add(differences[0]),
+            time: self.time.wrapping_add(differences[1]),
+            line: self.line.wrapping_add(differences[2]),
+            change: Change::ALL[usize::from(row[0] & 3)],
+        };
         rest
     }
 
@@ -110,7 +105,9 @@ impl Head {
             }
             count += 1;
         }
-        fields.truncate(count);
+        if count < fields.len() {
+            fields.truncate(count);
+        }
         Ok(())
     }
 }

@@ -18,8 +18,8 @@ pub(crate) use snapshot::SavedBackend;
 pub use view::Usage;
 
 use super::{
-    FlinkVersion, Key, KeyLayout, Result, Scope, State, StateDescriptor, StateError, StateSpec, TtlClock, TtlConfig,
-    Window,
+    FlinkVersion, Key, KeyLayout, Result, Scope, Spot, State, StateDescriptor, StateError, StateSpec, TtlClock,
+    TtlConfig, Window,
     key::Address,
     store::{Access, Store, Upcoming},
 };
@@ -142,13 +142,13 @@ impl Backend {
             return Err(StateError::new("all keys of one backend must be of the same type"));
         }
         self.end_event()?;
-        self.begin_event(&key, self.now)
+        self.begin_event(&key, self.layout.spot_of(&key), self.now)
     }
 
-    #[inline]
-    pub(crate) fn begin_event(&mut self, key: &Key, event_time: Millis) -> Result<()> {
+    #[inline(always)]
+    pub(crate) fn begin_event(&mut self, key: &Key, spot: Spot, event_time: Millis) -> Result<()> {
         self.event_time = event_time;
-        self.set_window(key, None);
+        self.layout.locate_at(key, None, spot, &mut self.at);
         self.stores.iter_mut().try_for_each(|store| {
             store.books.begin_event();
             store.clean_for_record()
@@ -169,6 +169,9 @@ impl Backend {
     /// Lets RocksDB catch up with the event's writes.
     #[inline]
     pub(crate) fn end_event(&mut self) -> Result<()> {
+        if self.database.is_none() {
+            return Ok(());
+        }
         self.with_database(|database, stores| database.after_event(stores))
     }
 

@@ -94,9 +94,9 @@ impl Block {
     /// Where a timestamp that it holds is.
     #[inline]
     fn position(&self, stamp: Millis, guess: usize) -> usize {
-        let guess = guess.min(self.stamps.len());
-        let near = guess.saturating_sub(8)..(guess + 8).min(self.stamps.len());
-        let at = near.start + self.stamps[near].iter().filter(|other| **other < stamp).count();
+        let start = guess.saturating_sub(8).min(self.stamps.len().saturating_sub(16));
+        let near = self.stamps[start..].first_chunk::<16>();
+        let at = start + near.map_or(0, |near| near.partition_point(|other| *other < stamp));
         if self.stamps.get(at) == Some(&stamp) { at } else { self.stamps.partition_point(|other| *other < stamp) }
     }
 

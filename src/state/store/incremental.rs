@@ -15,17 +15,30 @@ impl Store {
         if self.cleanup.is_some_and(|cleanup| cleanup.every_record) { self.clean_incrementally() } else { Ok(()) }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn clean_incrementally(&mut self) -> Result<()> {
-        self.cleanup.map_or(Ok(()), |cleanup| self.step(cleanup.size as usize))
+        let Some(size) = self.cleanup.map(|cleanup| cleanup.size as usize) else { return Ok(()) };
+        let (cutoff, mut checked) = (self.due_until(), 0);
+        if !self.cursor.as_mut().is_some_and(|cursor| self.table.skim(cursor, size, cutoff, &mut checked)) {
+            checked = self.finish_step(size, checked)?;
+        }
+        self.books.tally.checked_by_cleanup += checked as u64;
+        Ok(())
     }
 
-    fn step(&mut self, size: usize) -> Result<()> {
+    /// A step must look into each chain that has a timestamp up to this one.
+    #[inline]
+    pub(super) fn due_until(&self) -> Millis {
+        // A map is written back even if nothing in it has expired.
+        if self.spec.kind == Kind::Map { Millis::MAX - 1 } else { self.books.census.cutoff() }
+    }
+
+    /// Goes on from where skimming stopped. Returns how many keys the whole step has checked.
+    #[inline(never)]
+    fn finish_step(&mut self, size: usize, mut checked: usize) -> Result<usize> {
         let resumed = self.cursor.and_then(|mut cursor| self.table.has_next(&mut cursor).then_some(cursor));
         let mut cursor = resumed.unwrap_or_else(|| self.table.cursor());
-        let mut checked = 0;
-        // A map is written back even if nothing in it has expired.
-        let cutoff = if self.spec.kind == Kind::Map { Millis::MAX - 1 } else { self.books.census.cutoff() };
+        let cutoff = self.due_until();
         while checked < size
             && self.table.has_next(&mut cursor)
             && !self.table.skim(&mut cursor, size, cutoff, &mut checked)
@@ -44,8 +57,7 @@ impl Store {
             self.table.sum_up_chain(group, hash, self.now);
         }
         self.cursor = Some(cursor);
-        self.books.tally.checked_by_cleanup += checked as u64;
-        Ok(())
+        Ok(checked)
     }
 
     fn check(&mut self, group: u16, id: NodeId) -> Result<()> {

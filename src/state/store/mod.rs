@@ -86,7 +86,8 @@ impl Store {
         if let Some((cursor, cleanup)) = self.cursor.as_ref().zip(self.cleanup) {
             // An event makes a step or two, and about every other bucket is empty.
             let buckets = 2 * WARMED_TOGETHER * cleanup.size as usize * 3;
-            self.table.warm_cleanup(&mut self.lookahead, cursor, buckets, self.books.census.cutoff());
+            let cutoff = self.due_until();
+            self.table.warm_cleanup(&mut self.lookahead, cursor, buckets, cutoff);
         }
     }
 

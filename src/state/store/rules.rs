@@ -90,7 +90,7 @@ impl Access<'_> {
     }
 
     /// Runs the cleanup step that precedes an access, then looks the row up.
-    #[inline]
+    #[inline(always)]
     fn begin(&mut self) -> Result<Option<NodeId>> {
         self.store.clean_incrementally()?;
         let found = self.store.table.find(self.at);
@@ -101,7 +101,7 @@ impl Access<'_> {
         Ok(found)
     }
 
-    #[inline]
+    #[inline(always)]
     fn begin_read(&mut self) -> Result<Option<NodeId>> {
         self.store.books.event.has_read = true;
         let found = self.begin()?;
@@ -141,6 +141,7 @@ impl Access<'_> {
         if self.store.spec.kind == Kind::Value { self.store.clean_incrementally() } else { Ok(()) }
     }
 
+    #[inline(always)]
     pub fn read<T>(mut self, decode: impl FnOnce(&[u8]) -> T) -> Result<Option<T>> {
         let Some(id) = self.begin_read()? else { return Ok(None) };
         let rule = self.rule();

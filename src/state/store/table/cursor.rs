@@ -47,30 +47,31 @@ impl Table {
 
     /// Does what probes would do, for as long as they would meet nothing stamped by `cutoff` and stay
     /// within the array. True if that ends the step.
-    #[inline]
+    #[inline(always)]
     pub fn skim(&self, cursor: &mut Cursor, limit: usize, cutoff: Millis, checked: &mut usize) -> bool {
-        let group = &self.groups[cursor.group];
+        let Some(group) = self.groups.get(cursor.group).filter(|group| group.len > 0) else { return false };
         let array = if cursor.array_len == group.main.len() { &group.main } else { &group.second };
         let Some(buckets) =
             array.get(cursor.position..cursor.array_len - 1).filter(|_| array.len() == cursor.array_len)
         else {
             return false;
         };
-        let mut empty = 0;
-        for (offset, bucket) in buckets.iter().enumerate() {
+        // How many more keys, and how many more empty buckets in a row, leave the step going.
+        let most = limit as isize - 1;
+        let (mut keys, mut empties, mut rest) = (most - *checked as isize, most, buckets.iter());
+        let (passed, has_ended) = loop {
+            let Some(bucket) = rest.next() else { break (buckets.len() - (most - empties) as usize, false) };
             if bucket.oldest <= cutoff {
-                cursor.position += offset;
-                return false;
+                break (buckets.len() - rest.len() - 1, false);
             }
-            *checked += bucket.len as usize;
-            empty = select_unpredictable(bucket.len == 0, empty + 1, 0);
-            if empty.max(*checked) >= limit {
-                cursor.position += offset + 1;
-                return true;
+            keys -= bucket.len as isize;
+            empties = select_unpredictable(bucket.len == 0, empties - 1, most);
+            if (keys | empties) < 0 {
+                break (buckets.len() - rest.len(), true);
             }
-        }
-        cursor.position += buckets.len() - empty;
-        false
+        };
+        (cursor.position, *checked) = (cursor.position + passed, (most - keys) as usize);
+        has_ended
     }
 
     /// Raises the bound on a chain's timestamps, which overwrites and removals leave too low.

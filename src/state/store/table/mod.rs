@@ -212,8 +212,9 @@ impl Table {
         }
     }
 
-    fn grow(&mut self, group: u16) {
-        let group = &mut self.groups[usize::from(group)];
+    #[inline(never)]
+    fn grow(&mut self, number: u16) {
+        let group = &mut self.groups[usize::from(number)];
         let mut moved = 0;
         while !group.second.is_empty() && moved < MOVED_PER_ACCESS {
             let mut id = std::mem::replace(&mut group.main[group.moved], Bucket::EMPTY).head;
@@ -229,5 +230,6 @@ impl Table {
                 group.moved = 0;
             }
         }
+        self.warm_growth(number);
     }
 }

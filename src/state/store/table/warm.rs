@@ -7,7 +7,7 @@ use std::{hint::select_unpredictable, slice};
 
 use prefetch_index::prefetch_index;
 
-use super::{Cursor, NIL, NodeId, Table};
+use super::{Cursor, Group, MOVED_PER_ACCESS, NIL, NodeId, Table};
 use crate::{state::Spot, units::Millis};
 
 /// The number of events from one call to the next.
@@ -53,15 +53,24 @@ impl Table {
         let array = if cursor.array_len == group.main.len() { &group.main } else { &group.second };
         let end = array.len().min(cursor.position + buckets);
         let start = if (cursor.position..=end).contains(&look.position) { look.position } else { cursor.position };
-        let mut found = 0;
-        for bucket in array.get(start..end).unwrap_or_default() {
-            look.heads[found % look.heads.len()] = bucket.head;
-            found += usize::from(bucket.oldest <= cutoff);
+        (look.position, look.found) = (end, 0);
+        let due =
+            array.get(start..end).unwrap_or_default().iter().filter(|bucket| bucket.oldest <= cutoff && bucket.len > 0);
+        for (bucket, head) in due.zip(&mut look.heads) {
+            (*head, look.found) = (bucket.head, look.found + 1);
+            self.prefetch(bucket.head, last);
         }
-        (look.position, look.found) = (end, found.min(look.heads.len()));
-        for head in &mut look.heads[..look.found] {
-            *head = (*head).min(last as NodeId);
-            self.prefetch(*head, last);
+    }
+
+    /// The same for the chains that a growing group will move at its next access.
+    pub(super) fn warm_growth(&self, group: u16) {
+        let Group { main, second, moved, .. } = &self.groups[usize::from(group)];
+        if let (Some(next), false) = (main.get(*moved..*moved + 2 * MOVED_PER_ACCESS), second.is_empty()) {
+            next.iter()
+                .for_each(|bucket| prefetch_index(&self.links, (self.links.len() - 1).min(bucket.head as usize)));
+            [(main, *moved), (second, *moved), (second, *moved + main.len())]
+                .into_iter()
+                .for_each(|(array, from)| prefetch_index(array, from + next.len()));
         }
     }
 
