@@ -21,7 +21,6 @@ use crate::{
 /// Work that is done sooner than this shows no progress.
 const QUIET_FOR: Duration = Duration::from_millis(400);
 const STEPS: u64 = 1000;
-const EVENTS_PER_LOOK: u64 = 1024;
 
 /// A bar on standard error, if that is a terminal. Dropping it takes it off the screen.
 pub(super) struct Bar(ProgressBar, Instant);
@@ -78,7 +77,7 @@ impl Session {
     /// Runs up to a time on the clock, or to the end.
     pub fn play(run: &mut Run, limit: Millis) -> Result<()> {
         let (bar, start) = (Bar::new(), run.now());
-        while run.advance_by(EVENTS_PER_LOOK, limit)? == Progress::Event {
+        while run.advance_far(limit)? == Progress::Event {
             let done = Span::between(start, run.now()).ms() as f64
                 / Span::between(start, run.end().min(limit)).ms().max(1) as f64;
             if !bar.show(done, || counted(run.events(), "event")) {

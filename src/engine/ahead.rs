@@ -17,13 +17,14 @@ use crate::{
     operator::{Input, Port, Upstream},
     source::{Feed, Needs, Record},
     state::{Key, KeyLayout, Spot},
+    units::Millis,
 };
 
-const BATCH_RECORDS: usize = if cfg!(test) { 16 } else { 2048 };
+const BATCH_RECORDS: usize = if cfg!(test) { 64 } else { 8192 };
 const BATCH_BYTES: usize = 2 << 20;
-const BATCHES_IN_FLIGHT: usize = 4;
+const BATCHES_IN_FLIGHT: usize = 3;
 /// With fewer batches than this, a thread is not worth starting.
-const LEAST_BATCHES_FOR_THREAD: usize = 4;
+const LEAST_BATCHES_FOR_THREAD: usize = 2;
 const RECORDS_PREFETCHED: usize = 6;
 
 /// It starts a cache line, so that few lines cross from one core to the other.
@@ -54,7 +55,7 @@ impl Arrival {
     }
 
     #[inline]
-    fn prefetch(&self) {
+    pub fn prefetch(&self) {
         for offset in (0..size_of::<Self>()).step_by(align_of::<Self>()) {
             prefetch_index(std::slice::from_ref(&self.spot), offset / size_of::<Spot>());
         }
@@ -112,8 +113,10 @@ struct Batch {
     /// A run swaps each for one that it is done with, so that nothing is copied or allocated.
     #[expect(clippy::vec_box)]
     arrivals: Vec<Box<Arrival>>,
-    /// One for each arrival that is filled in.
+    /// These have one for each arrival that is filled in.
     spots: Vec<Spot>,
+    times: Vec<Millis>,
+    lacks_keys: bool,
 }
 
 struct Filler {
@@ -127,11 +130,15 @@ impl Filler {
     fn fill(&mut self, mut batch: Batch) -> Result<Batch> {
         batch.arrivals.resize_with(self.batch_len, Box::default);
         batch.spots.clear();
+        batch.times.clear();
+        batch.lacks_keys = false;
         for arrival in &mut batch.arrivals {
             if !self.feed.next(&mut arrival.record)? {
                 break;
             }
             batch.spots.push(self.keying.as_ref().map(|keying| keying.apply(arrival)).unwrap_or_default());
+            batch.times.push(arrival.record.arrival);
+            batch.lacks_keys |= arrival.key.is_none();
         }
         Ok(batch)
     }
@@ -191,6 +198,23 @@ impl Ahead {
             }
         };
         Ok(!self.batch.spots.is_empty())
+    }
+
+    /// Undoes the last [`Self::next`], which must have given a record.
+    pub fn put_back(&mut self, arrival: &mut Box<Arrival>) {
+        self.taken -= 1;
+        std::mem::swap(arrival, &mut self.batch.arrivals[self.taken]);
+    }
+
+    /// The rest of the batch, with when each arrives and where its state is. Nothing, if any lacks its key.
+    pub fn keyed_rest(&self) -> (&[Box<Arrival>], &[Millis], &[Spot]) {
+        let Batch { arrivals, times, spots, lacks_keys } = &self.batch;
+        let rest = self.taken..if *lacks_keys { self.taken } else { times.len() };
+        (&arrivals[rest.clone()], &times[rest.clone()], &spots[rest])
+    }
+
+    pub fn skip(&mut self, records: usize) {
+        self.taken += records;
     }
 
     /// Where the state of the records after the last one given lies.

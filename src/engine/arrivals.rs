@@ -35,6 +35,22 @@ pub(super) struct FlowChange {
     keys: u64,
 }
 
+/// Records in a row, each with its key.
+#[derive(Clone, Copy)]
+pub(super) struct Events<'a> {
+    pub arrivals: &'a [Box<Arrival>],
+    /// When each arrives and where its state is. These may go on beyond them.
+    pub times: &'a [Millis],
+    pub spots: &'a [Spot],
+    /// How much later the job gets to them.
+    pub delay: Span,
+}
+
+#[inline]
+pub(super) fn watermark_after(event_time: Millis, out_of_orderness: Span) -> Millis {
+    event_time.saturating_sub(out_of_orderness.ms()).saturating_sub(1)
+}
+
 enum Supply {
     Direct(Box<dyn Feed>),
     Ahead(Ahead),
@@ -99,7 +115,7 @@ impl Head {
 
     #[inline]
     fn pass(&mut self, event_time: Millis) {
-        self.watermark = self.watermark.max(event_time.saturating_sub(self.out_of_orderness.ms()).saturating_sub(1));
+        self.watermark = self.watermark.max(watermark_after(event_time, self.out_of_orderness));
     }
 }
 
@@ -164,15 +180,37 @@ impl Arrivals {
         Some((source, self.catching_up.map_or(time, |backlog| time.max(backlog.next()))))
     }
 
-    /// When the next event arrives, if it is the only source's and the job gets to it then.
-    #[inline]
-    pub fn peek_keyed(&self) -> Option<Millis> {
-        let ([only], None, None) = (&self.heads[..], &self.backfill, &self.catching_up) else { return None };
-        (!only.is_done && only.next.key().is_some()).then(|| only.next.record.arrival.saturating_add(self.delay.ms()))
+    /// Whether there is one source, which is read ahead, and the job gets to each event when it arrives.
+    pub fn has_stretches(&self) -> bool {
+        matches!(
+            (&self.heads[..], self.backfill, self.catching_up),
+            ([Head { supply: Supply::Ahead(_), is_preloaded: false, .. }], None, None)
+        )
+    }
+
+    /// Lends `play` at most so many of the only source's events, which the job gets to before `due`, unless there are none.
+    /// It returns the watermark after them. This returns how many they were.
+    pub fn take_stretch(
+        &mut self,
+        most: usize,
+        due: Millis,
+        play: impl FnOnce(Events) -> Result<Millis>,
+    ) -> Result<u64> {
+        let head = &mut self.heads[0];
+        let (Supply::Ahead(ahead), false) = (&mut head.supply, head.is_done) else { return Ok(0) };
+        ahead.put_back(&mut head.next);
+        let (arrivals, times, spots) = ahead.keyed_rest();
+        let len = times.iter().take(most).take_while(|time| time.saturating_add(self.delay.ms()) < due).count();
+        if len > 0 {
+            head.watermark = play(Events { arrivals: &arrivals[..len], times, spots, delay: self.delay })?;
+            ahead.skip(len);
+        }
+        head.position.taken += len as u64;
+        head.advance(self.start).map(|()| len as u64)
     }
 
     /// Swaps `spent` for the next record of a source.
-    #[inline(always)]
+    #[inline]
     pub fn take(&mut self, source: usize, spent: &mut Box<Arrival>) -> Result<()> {
         let head = &mut self.heads[source];
         std::mem::swap(spent, &mut head.next);

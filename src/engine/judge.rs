@@ -118,18 +118,29 @@ impl Judge {
     }
 }
 
+/// What the last call met that would explain a difference.
+#[inline]
+pub(super) fn met_cause(lane: &Lane, subtask: usize) -> Option<Cause> {
+    let stores = lane.backends[subtask].stores();
+    lane.outbox
+        .cause
+        .or_else(|| stores.iter().any(|store| store.books.event.was_served_stale).then_some(Cause::StaleValueServed))
+        .or_else(|| stores.iter().any(Store::has_met_revived).then_some(Cause::EntryRevived))
+}
+
+pub(super) fn usual_cause(blueprint: &Blueprint) -> Cause {
+    blueprint.declared.cause.unwrap_or(Cause::ValueForgotten)
+}
+
 /// Why the last call's result differs, though its input did not.
 pub(super) fn cause(lane: &Lane, blueprint: &Blueprint, subtask: Option<usize>) -> Cause {
-    let stores = subtask.map_or(&[][..], |subtask| lane.backends[subtask].stores());
     let has_lost = |store: &Store| store.books.tally.expired + store.books.tally.lost_with_files > 0;
     let reads_operator = blueprint.declared.ports.iter().any(|port| matches!(port.stream.from, Upstream::Operator(_)));
-    match lane.outbox.cause.filter(|_| subtask.is_some()) {
+    match subtask.and_then(|subtask| met_cause(lane, subtask)) {
         Some(cause) => cause,
-        None if stores.iter().any(|store| store.books.event.was_served_stale) => Cause::StaleValueServed,
-        None if stores.iter().any(Store::has_met_revived) => Cause::EntryRevived,
         None if reads_operator && !lane.backends.iter().flat_map(|backend| backend.stores()).any(has_lost) => {
             Cause::WrongUpstream
         }
-        None => blueprint.declared.cause.unwrap_or(Cause::ValueForgotten),
+        None => usual_cause(blueprint),
     }
 }

@@ -1,5 +1,6 @@
 //! One operator on one set of state: the real one, or its twin's.
 
+use super::stage::Peaks;
 use crate::{
     Result,
     job::{Job, JobState},
@@ -115,6 +116,25 @@ impl Lane {
             Call::Timer(timer) => blueprint.operator.on_timer(timer, context)?,
         }
         Ok(backend.end_event()?)
+    }
+
+    /// Whether the last call read what an earlier event had left.
+    #[inline]
+    pub fn has_found_state(&self, subtask: usize) -> bool {
+        self.backends[subtask].stores().iter().any(|store| store.books.event.found.is_some())
+    }
+
+    /// `peaks` are by state.
+    #[inline(always)]
+    pub fn raise_live_peaks(&mut self, peaks: &mut [Peaks], clocks: Clocks) {
+        let raise = |peak: &mut Amount, live: Amount| {
+            *peak = Amount { entries: peak.entries.max(live.entries), bytes: peak.bytes.max(live.bytes) }
+        };
+        if let [only] = &self.backends[..] {
+            return peaks.iter_mut().zip(only.stores()).for_each(|(peaks, store)| raise(&mut peaks.live, store.live()));
+        }
+        self.advance(clocks);
+        peaks.iter_mut().enumerate().for_each(|(state, peaks)| raise(&mut peaks.live, self.sum(state, Store::live)));
     }
 
     /// One state's store in each subtask.

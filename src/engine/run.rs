@@ -3,19 +3,23 @@
 use std::{collections::VecDeque, sync::Arc};
 
 use super::{
-    Inputs, Savepoint, Sink, ahead::Arrival, arrivals::Arrivals, checkpoints::Checkpoints, lane::Clocks,
-    recorder::Recorder, stage::Stage, versions::Versions,
+    Inputs, Savepoint, Sink,
+    ahead::Arrival,
+    arrivals::Arrivals,
+    checkpoints::Checkpoints,
+    gaps::{Gap, Gaps},
+    lane::Clocks,
+    recorder::Recorder,
+    stage::Stage,
+    versions::Versions,
 };
 use crate::{
     Result,
     job::{Job, Knob},
-    model::{Action, Happening, History, Logged, Tuning},
+    model::{Action, History, Logged, Tuning},
     operator::TimeDomain,
     source::Skips,
-    state::{
-        backend::{BackendKind, SlotMemory},
-        store::WARMED_TOGETHER,
-    },
+    state::{backend::SlotMemory, store::WARMED_TOGETHER},
     units::{Millis, Size, Span},
 };
 
@@ -45,15 +49,6 @@ pub(crate) enum Progress {
     Finished,
 }
 
-/// The time between one record's arrival and the next's.
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct Gap {
-    pub length: Span,
-    pub to: Millis,
-    pub source: usize,
-    pub line: u64,
-}
-
 pub(crate) struct Run {
     pub job: Arc<Job>,
     pub inputs: Arc<Inputs>,
@@ -70,7 +65,7 @@ pub(crate) struct Run {
     /// Records taken from the sources, and how many may be.
     pub(super) taken: u64,
     pub(super) most_taken: u64,
-    longest_gap: Option<Gap>,
+    pub(super) gaps: Gaps,
     pub(super) tuning: Tuning,
     pub(super) start: Millis,
     pub(super) now: Millis,
@@ -92,7 +87,7 @@ pub(crate) struct Run {
     pub(super) ends_at: Option<Millis>,
     pub sink: Option<Sink>,
     /// The latest. It is boxed so that lending it out moves little.
-    pub(super) latest: Option<Box<Arrival>>,
+    latest: Option<Box<Arrival>>,
 }
 
 impl Run {
@@ -135,7 +130,7 @@ impl Run {
             actions: Vec::new(),
             taken: 0,
             most_taken: u64::MAX,
-            longest_gap: None,
+            gaps: Gaps::default(),
             job,
             inputs,
             tuning,
@@ -179,7 +174,7 @@ impl Run {
 
     /// With the arrival of the latest record.
     pub fn longest_gap(&self) -> Option<(Gap, Millis)> {
-        self.longest_gap.zip(self.latest.as_ref().map(|latest| latest.record.arrival))
+        self.gaps.longest.zip(self.gaps.latest)
     }
 
     /// When the last checkpoint was taken.
@@ -265,33 +260,22 @@ impl Run {
         if self.checkpoints.next_due().is_some_and(|due| due <= self.now) {
             self.checkpoint()?;
         }
-        let latest = self.take_next(source)?;
+        let mut latest = self.latest.take().unwrap_or_default();
+        self.arrivals.take(source, &mut latest)?;
+        self.gaps.note(source, latest.record.arrival, || latest.record.line);
+        self.taken += 1;
         if self.taken.is_multiple_of(super::memory::EVENTS_PER_CHECK) {
             self.keep_within_memory()?;
         }
-        let outcome = self.flow(Some((source, &latest)));
-        self.latest = Some(latest);
-        outcome
-    }
-
-    /// The caller hands it back as `latest`.
-    #[inline(always)]
-    pub(super) fn take_next(&mut self, source: usize) -> Result<Box<Arrival>> {
-        let mut latest = self.latest.take().unwrap_or_default();
-        let previous = latest.record.arrival;
-        self.arrivals.take(source, &mut latest)?;
-        let (record, length) = (&latest.record, Span::between(previous, latest.record.arrival));
-        if self.longest_gap.is_none_or(|longest| length > longest.length) && self.taken > 0 {
-            self.longest_gap = Some(Gap { length, to: record.arrival, source, line: record.line });
-        }
-        self.taken += 1;
         let upcoming = self.arrivals.upcoming(source);
         if upcoming.len().is_multiple_of(WARMED_TOGETHER)
             && let Some(spots) = upcoming.first_chunk()
         {
             self.stages.iter_mut().for_each(|stage| stage.warm(&self.job, source, spots));
         }
-        Ok(latest)
+        let outcome = self.flow(Some((source, &latest)));
+        self.latest = Some(latest);
+        outcome
     }
 
     pub(super) fn checkpoint(&mut self) -> Result<()> {
@@ -301,26 +285,6 @@ impl Run {
         self.recorder.note_checkpoint(checkpoint);
         self.collect_disk_events();
         Ok(())
-    }
-
-    #[inline]
-    pub(super) fn collect_disk_events(&mut self) {
-        if self.tuning.backend.config.kind == BackendKind::RocksDb {
-            self.collect_from_databases();
-        }
-    }
-
-    fn collect_from_databases(&mut self) {
-        self.peak_memory = self.slots.iter().map(SlotMemory::used).fold(self.peak_memory, u64::max);
-        for stage in &mut self.stages {
-            for subtask in 0..self.slots.len() {
-                for (state, event) in stage.stored_mut().backends[subtask].take_disk_events() {
-                    stage.work[state].count(&event);
-                    self.recorder
-                        .log(self.now, Happening::Disk { state: self.job.states_of(stage.index).start + state, event });
-                }
-            }
-        }
     }
 
     /// Lets time pass with no events. Those still to come are put off by as much.

@@ -1,5 +1,7 @@
 //! One operator in a run: the real lane and its twin, called in step and compared.
 
+use std::ops::Range;
+
 use compact_str::ToCompactString;
 
 use super::{
@@ -13,11 +15,11 @@ use crate::{
     Result,
     job::{Job, JobState, Projection, parse_ttl},
     model::{Cause, Event, Tuning},
-    operator::{Input, Port, TimeDomain, Upstream, WaitingTimer},
+    operator::{Blueprint, Input, Port, TimeDomain, Upstream, WaitingTimer},
     state::{
         Key, KeyLayout, KeyType, TtlConfig,
         backend::{BackendConfig, BackendKind, DiskWork, Restore, SlotMemory},
-        store::{Amount, Store, Upcoming},
+        store::{Amount, Upcoming},
     },
     units::{Millis, Span},
 };
@@ -303,28 +305,35 @@ impl Stage {
         if let Some((_, call)) = twin {
             let subtask = subtask.unwrap_or_else(|| lane.subtask_of(key));
             lane.call(blueprint, subtask, key, call, clocks)?;
-            self.judge.at_stake += self.judge.weight()
-                * u64::from(lane.backends[subtask].stores().iter().any(|store| store.books.event.found.is_some()));
+            self.judge.at_stake += self.judge.weight() * u64::from(lane.has_found_state(subtask));
         }
         if self.acting.outbox.results[given..] != lane.outbox.results[expected..] {
             let cause = if inputs_agree { cause(&self.acting, blueprint, real_subtask) } else { Cause::WrongUpstream };
-            self.rule_on_difference(step, real.map_or(key, |(key, _)| key).key, [given, expected], cause);
+            let places = [given..self.acting.outbox.results.len(), expected..lane.outbox.results.len()];
+            self.rule_on_difference(blueprint, step.now, real.map_or(key, |(key, _)| key).key, places, cause);
         }
         Ok(())
     }
 
-    /// `from` is where the last call's results start in each lane.
+    /// Takes results that differ, by their places in the real lane's outbox and in the twin's.
     #[inline(never)]
-    fn rule_on_difference(&mut self, step: &Step, key: &Key, from: [usize; 2], cause: Cause) {
+    pub fn rule_on_difference(
+        &mut self,
+        blueprint: &Blueprint,
+        now: Millis,
+        key: &Key,
+        [actual, expected]: [Range<usize>; 2],
+        cause: Cause,
+    ) {
         let Some(twin) = &self.twin else { return };
-        let (actual, expected) = (&self.acting.outbox.results[from[0]..], &twin.outbox.results[from[1]..]);
-        let event_time = actual.iter().chain(expected).next().map_or(step.now, Event::time);
-        let example = Example { time: step.now, key: key.clone(), expected: expected.into(), actual: actual.into() };
+        let (actual, expected) = (&self.acting.outbox.results[actual], &twin.outbox.results[expected]);
+        let event_time = actual.iter().chain(expected).next().map_or(now, Event::time);
+        let example = Example { time: now, key: key.clone(), expected: expected.into(), actual: actual.into() };
 
-        let is_wrong = self.judge.rule(example, event_time, step.job.operators[self.index].lookback, cause);
+        let is_wrong = self.judge.rule(example, event_time, blueprint.lookback, cause);
         self.has_erred |= is_wrong;
         if let Some(witness) = self.witness.as_mut().filter(|witness| witness.covers(key)) {
-            witness.note(step.now, Seen::Difference(expected.into(), is_wrong.then_some(cause)));
+            witness.note(now, Seen::Difference(expected.into(), is_wrong.then_some(cause)));
         }
     }
 
@@ -373,21 +382,7 @@ impl Stage {
     #[inline]
     pub fn note_live_peaks(&mut self, clocks: Clocks) {
         let lane = self.tiers.as_mut().map_or(&mut self.acting, |tiers| &mut tiers.hot);
-        let raise = |peak: &mut Amount, live: Amount| {
-            *peak = Amount { entries: peak.entries.max(live.entries), bytes: peak.bytes.max(live.bytes) }
-        };
-        if let [only] = &lane.backends[..] {
-            return self
-                .peaks
-                .iter_mut()
-                .zip(only.stores())
-                .for_each(|(peaks, store)| raise(&mut peaks.live, store.live()));
-        }
-        lane.advance(clocks);
-        self.peaks
-            .iter_mut()
-            .enumerate()
-            .for_each(|(state, peaks)| raise(&mut peaks.live, lane.sum(state, Store::live)));
+        lane.raise_live_peaks(&mut self.peaks, clocks);
     }
 
     pub fn note_stored_peaks(&mut self) {

@@ -53,6 +53,8 @@ pub(crate) struct Declared {
     /// A window's length plus its lateness, or a session's gap: state is needed at least this long.
     pub horizon: Option<Span>,
     pub control: Option<Control>,
+    /// Whether it sets no timers and gives at most two rows for an event, so that it can be run in stretches.
+    pub is_brief: bool,
 }
 
 pub(crate) struct Blueprint {

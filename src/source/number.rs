@@ -34,6 +34,23 @@ pub(super) fn shows_decimal_comma<'a>(mut texts: impl Iterator<Item = &'a str>) 
     })
 }
 
+/// Nine to sixteen digits and nothing else, as an epoch time has, read eight at a time.
+#[inline]
+pub(super) fn long_digits(text: &str) -> Option<i64> {
+    const EACH: u64 = u64::MAX / 255;
+    let (first, last) = (text.as_bytes().first_chunk()?, text.as_bytes().last_chunk()?);
+    let leading = Some(text.len() - 8).filter(|leading| (1..=8).contains(leading))?;
+    let digits = |eight: &[u8; 8]| u64::from_le_bytes(*eight) ^ (EACH * u64::from(b'0'));
+    let (high, low) = (digits(first) << (8 * (8 - leading)), digits(last));
+    let value = |digits: u64| {
+        let pairs = (digits.wrapping_mul(10 << 8 | 1) >> 8) & 0x00ff_00ff_00ff_00ff;
+        let fours = (pairs.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_ffff_0000_ffff;
+        (fours.wrapping_mul(10_000 << 32 | 1) >> 32) as i64
+    };
+    let over_nine = |digits: u64| (digits | digits.wrapping_add(EACH * 6)) & (EACH * 0xf0);
+    (over_nine(high) | over_nine(low) == 0).then(|| value(high) * 100_000_000 + value(low))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -50,5 +67,16 @@ mod tests {
         assert_eq!(plain_number("1,2,3", false), None);
         assert_eq!(shows_decimal_comma(["7", "1.234", "2,5"].into_iter()), Some(true));
         assert_eq!(shows_decimal_comma(["1,234"].into_iter()), None);
+    }
+
+    #[test]
+    fn long_digits_are_read_as_the_standard_library_reads_them() {
+        for len in 0..=18 {
+            let digits = &"987654321009182736"[..len];
+            assert_eq!(long_digits(digits), digits.parse().ok().filter(|_| (9..=16).contains(&len)), "{digits}");
+            for (at, other) in (0..len).flat_map(|at| ['/', ':', '.', '-', ' ', 'é', 'p'].map(|other| (at, other))) {
+                assert_eq!(long_digits(&format!("{}{other}{}", &digits[..at], &digits[at + 1..])), None);
+            }
+        }
     }
 }

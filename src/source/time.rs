@@ -8,6 +8,7 @@ use jiff::{
     tz::{Offset, TimeZone},
 };
 
+use super::number::long_digits;
 use crate::{model::Value, units::Millis};
 
 const MONTHS: [&str; 12] = [
@@ -145,9 +146,7 @@ impl TimeReader {
     pub fn read(&self, value: &Value) -> Result<Millis, Unread> {
         match (value, &self.format) {
             (Value::Int(count), Some(TimeFormat::Epoch(unit))) => epoch(*count, *unit),
-            (Value::Text(text), Some(TimeFormat::Epoch(unit)))
-                if let Ok(count) = atoi_simd::parse::<i64, false, false>(text.as_bytes()) =>
-            {
+            (Value::Text(text), Some(TimeFormat::Epoch(unit))) if let Some(count) = long_digits(text) => {
                 epoch(count, *unit)
             }
             _ => value.with_text(|text| self.read_text(text)),

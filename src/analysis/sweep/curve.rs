@@ -21,7 +21,6 @@ use crate::{
 /// Each holds a whole run's state.
 const MOST_THREADS: usize = 4;
 const STACK_BYTES: usize = 16 << 20;
-const EVENTS_PER_LOOK: u64 = 8192;
 
 pub(super) struct Measured {
     pub point: Point,
@@ -232,7 +231,7 @@ impl<'a> Curve<'a> {
     fn run(&self, tuning: Tuning, go_on: &dyn Fn() -> bool) -> Result<(Summary, Summary)> {
         let mut run = Run::start(self.study.job.clone(), self.study.inputs.clone(), tuning, self.study.options)?;
         let mut play = |limit: Millis| {
-            while run.advance_by(EVENTS_PER_LOOK, limit)? == Progress::Event {
+            while run.advance_far(limit)? == Progress::Event {
                 if !go_on() {
                     return Err(stopped());
                 }

@@ -20,6 +20,24 @@ pub(super) struct PlainLines {
     pub rest: Vec<u8>,
 }
 
+/// Fields are short, so this looks at eight bytes at a time, where a search would start afresh for each.
+fn push_field_starts(block: &[u8], separator: u8, starts: &mut Vec<u32>) {
+    const EACH: u64 = u64::MAX / 255;
+    let differs = |word: u64, byte: u8| {
+        let bits = word ^ (EACH * u64::from(byte));
+        ((bits & (EACH * 0x7f)) + EACH * 0x7f) | bits
+    };
+    let (words, rest) = block.as_chunks();
+    for (word, at) in words.iter().map(|word| u64::from_le_bytes(*word)).zip((1u32..).step_by(8)) {
+        let mut ends = !(differs(word, separator) & differs(word, b'\n')) & (EACH * 0x80);
+        while ends != 0 {
+            starts.push(at + ends.trailing_zeros() / 8);
+            ends &= ends - 1;
+        }
+    }
+    starts.extend(memchr::memchr2_iter(separator, b'\n', rest).map(|at| (8 * words.len() + at + 1) as u32));
+}
+
 impl PlainLines {
     /// Moves to the next line. False where the plain ones end.
     #[inline]
@@ -47,7 +65,7 @@ impl PlainLines {
         self.rest.drain(..self.block.len());
         self.starts.clear();
         self.starts.push(0);
-        self.starts.extend(memchr::memchr2_iter(separator, b'\n', self.block.as_bytes()).map(|at| at as u32 + 1));
+        push_field_starts(self.block.as_bytes(), separator, &mut self.starts);
         self.fields = 0..0;
         text.row.set(0);
         Ok(true)
@@ -62,7 +80,12 @@ impl PlainLines {
     #[inline]
     pub fn field(&self, index: usize) -> &str {
         let at = self.fields.start + index;
-        if at < self.fields.end { &self.block[self.starts[at] as usize..self.starts[at + 1] as usize - 1] } else { "" }
+        match self.starts.get(at..at + 2) {
+            Some(&[start, next]) if at < self.fields.end => {
+                self.block.get(start as usize..next as usize - 1).unwrap_or_default()
+            }
+            _ => "",
+        }
     }
 
     /// Whether the line has nothing at all in it, so that it is no record.

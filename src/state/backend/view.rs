@@ -91,6 +91,11 @@ impl Backend {
 
     /// The flushes and compactions since the last call, each with its state's index.
     #[inline]
+    pub(crate) fn has_database(&self) -> bool {
+        self.database.is_some()
+    }
+
+    #[inline]
     pub(crate) fn take_disk_events(&mut self) -> Vec<(usize, DiskEvent)> {
         self.database.as_mut().map(|database| std::mem::take(&mut database.events)).unwrap_or_default()
     }

@@ -272,6 +272,10 @@ impl Census {
             }
         };
         self.oldest_live_at = (index, at);
+        if let Some(block) = blocks.get(index) {
+            prefetch_index(&block.stamps, at + 8);
+            prefetch_index(&block.amounts, at + 4);
+        }
         self.expired.entries - entries
     }
 

@@ -139,7 +139,7 @@ impl Table {
     }
 
     /// A lookup that changes nothing.
-    #[inline]
+    #[inline(always)]
     pub fn peek(&self, at: &Address) -> Option<NodeId> {
         let mut id = self.groups[usize::from(at.group)].head(at.hash);
         while let Some(link) = self.links.get(id as usize) {
@@ -152,7 +152,7 @@ impl Table {
     }
 
     /// A lookup as Flink makes it, which moves a growing table on.
-    #[inline]
+    #[inline(always)]
     pub fn find(&mut self, at: &Address) -> Option<NodeId> {
         self.touch(at.group);
         self.peek(at)

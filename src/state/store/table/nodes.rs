@@ -1,5 +1,7 @@
 //! A table's rows, by number.
 
+use prefetch_index::prefetch_index;
+
 use super::NodeId;
 use crate::{
     state::{key::Bytes, store::Row},
@@ -43,7 +45,10 @@ impl Nodes {
     #[inline]
     pub fn push(&mut self, node: Node) {
         match self.0.last_mut() {
-            Some(page) if page.len() < PAGE_LEN => page.push(node),
+            Some(page) if page.len() < PAGE_LEN => {
+                page.push(node);
+                prefetch_index(&*page, page.len() + 2);
+            }
             Some(_) => self.0.push_mut(Vec::with_capacity(PAGE_LEN)).push(node),
             None => self.0.push(vec![node]),
         }

@@ -54,6 +54,7 @@ impl Table {
         let end = array.len().min(cursor.position + buckets);
         let start = if (cursor.position..=end).contains(&look.position) { look.position } else { cursor.position };
         (look.position, look.found) = (end, 0);
+        (start + buckets..end + buckets).step_by(4).take(16).for_each(|later| prefetch_index(array, later));
         let due =
             array.get(start..end).unwrap_or_default().iter().filter(|bucket| bucket.oldest <= cutoff && bucket.len > 0);
         for (bucket, head) in due.zip(&mut look.heads) {
