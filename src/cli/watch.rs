@@ -83,7 +83,8 @@ impl Arguments {
         }
         self.header.extend(std::env::var("SHELFLIFE_AUTHORIZATION").map(|value| format!("Authorization: {value}")));
         let (base, id) = split_url(&self.url);
-        let client = Client::new(base, &self.header, self.ca.as_deref(), self.timeout)?;
+        let mut client = Client::new(base, &self.header, self.ca.as_deref(), self.timeout)?;
+        client.trust_hint = "name its certificate with --ca";
         let (started, mut watcher) =
             (Instant::now(), Watcher::connect(client, self.job.as_deref().or(id), self.history.as_deref())?);
         watcher.poll()?;

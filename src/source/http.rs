@@ -18,6 +18,8 @@ pub(crate) struct Client {
     /// The same without its user and password.
     label: String,
     headers: Vec<(HeaderName, HeaderValue)>,
+    /// How a user can have a private authority trusted.
+    pub trust_hint: &'static str,
 }
 
 impl Client {
@@ -63,7 +65,8 @@ impl Client {
             .http_status_as_error(false)
             .proxy(ureq::Proxy::try_from_env().filter(|_| !is_local))
             .tls_config(TlsConfig::builder().provider(TlsProvider::NativeTls).root_certs(roots).build());
-        Ok(Self { agent: config.build().into(), base: base.trim_end_matches('/').into(), label, headers })
+        let trust_hint = "add its certificate to the system's";
+        Ok(Self { agent: config.build().into(), base: base.trim_end_matches('/').into(), label, headers, trust_hint })
     }
 
     /// `None` if the server has no such thing.
@@ -76,9 +79,7 @@ impl Client {
         });
         let (status, body) = reply.map_err(|error| match error {
             ureq::Error::Timeout(_) => failed(&"no reply in time"),
-            ureq::Error::NativeTls(error) => {
-                failed(&format!("{error}; for a private authority, name its certificate with --ca"))
-            }
+            ureq::Error::NativeTls(error) => failed(&format!("{error}; for a private authority, {}", self.trust_hint)),
             other => failed(&other),
         })?;
         match status.as_u16() {

@@ -7,14 +7,14 @@ use compact_str::CompactString;
 use serde::{Deserialize, Serialize, de::DeserializeOwned, de::IgnoredAny};
 use smallvec::{Array, SmallVec};
 
-use super::{Result, StateError};
+use super::{Result, StateError, blob::Blob};
 
 /// What state can hold: any owned serde type.
 pub trait Storable: Serialize + DeserializeOwned + 'static {}
 
 impl<T: Serialize + DeserializeOwned + 'static> Storable for T {}
 
-pub(crate) type Payload = SmallVec<[u8; 16]>;
+pub(crate) type Payload = Blob<14>;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Encoding {
@@ -67,20 +67,19 @@ impl Encoding {
 
 #[inline]
 pub(crate) fn encode<T: Storable>(value: &T) -> Result<Payload> {
-    let mut out = Payload::new();
-    let any: &dyn Any = value;
+    let (any, mut out): (&dyn Any, _) = (value, SmallVec::<[u8; 128]>::new());
     if let Some(flag) = any.downcast_ref::<bool>() {
-        out.push(u8::from(*flag));
+        return Ok([u8::from(*flag)][..].into());
     } else if let Some(number) = any.downcast_ref::<i64>() {
-        out.extend_from_slice(&number.to_be_bytes());
+        return Ok(number.to_be_bytes()[..].into());
     } else if let Some(number) = any.downcast_ref::<f64>() {
-        out.extend_from_slice(&number.to_be_bytes());
+        return Ok(number.to_be_bytes()[..].into());
     } else if let Some(text) = any.downcast_ref::<String>() {
         write_text(text, &mut out);
     } else {
         pack(value, &mut out)?;
     }
-    Ok(out)
+    Ok(out[..].into())
 }
 
 #[inline]

@@ -28,6 +28,7 @@
 
 mod aggregating;
 pub(crate) mod backend;
+mod blob;
 mod codec;
 mod descriptor;
 mod error;

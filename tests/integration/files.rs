@@ -2,6 +2,7 @@
 
 use std::io::Write;
 
+use rand::RngExt;
 use serde_json::{Value, json};
 
 use crate::support::Folder;
@@ -166,6 +167,30 @@ fn a_large_file_is_read_in_two_halves_with_its_line_numbers() {
     let [halved, whole] = ["a.csv", "b.csv"].map(|file| folder.json(&format!("run {file} --ttl 1h --backend heap")));
     assert_eq!((&halved["operators"], &halved["states"]), (&whole["operators"], &whole["states"]));
     assert_eq!(halved["skips"][0]["first"], "a.csv:150002 (\"soon\")");
+}
+
+/// A quote in the header sends the whole file through the full parser.
+#[test]
+fn lines_without_quotes_are_read_as_the_full_parser_reads_them() {
+    let mut random = crate::support::seeded(8);
+    let odd_rows = ["", " ", ",,", " , \t,", "soon,a,1", "TIME,,1", "TIME,b", "TIME, ü ,1,,", "TIME,c,1,extra", ",,1"];
+    for (end, last_rows) in
+        [("\n", ""), ("\r\n", "\r\n"), ("\n", "\nTIME,\"q,\nr\",1\nTIME,z,1,late\nnever,z,1\n"), ("\n", "\rTIME,z,1\r")]
+    {
+        let row = |index: usize| {
+            let usual = format!("TIME,{},{index}", "k".repeat(index % 40 + 1));
+            let row = if index > 3_000 { odd_rows.get(random.random_range(0..200)).copied() } else { None };
+            row.unwrap_or(&usual).replace("TIME", &(1_767_225_600_000 + index).to_string())
+        };
+        let rows = (0..6_000).map(row).collect::<Vec<_>>().join(end) + &last_rows.replace("TIME", "1767225700000");
+        let [plain, parsed] = ["ts", "\"ts\""].map(|time| {
+            let folder = Folder::with(&[("data.csv", &format!("A title{end}{end}{time},key,n{end}{rows}"))]);
+            folder.results("data.csv --key key --operator latest --value n --backend heap")
+        });
+        assert!(plain.1.len() > 5_000 && plain.0["skipped"].as_u64() > Some(20), "{}", plain.0);
+        assert_eq!(plain.0, parsed.0);
+        assert!(plain.1 == parsed.1, "{end:?} {last_rows:?}");
+    }
 }
 
 #[test]

@@ -17,6 +17,7 @@ use crate::{
 /// A time; then a key's number, lot and length.
 type Packed = [[u8; 8]; 2];
 const CHUNK_EVENTS: usize = if cfg!(test) { 128 } else { 1 << 14 };
+const BLOCK_EVENTS: usize = if cfg!(test) { 4 } else { 64 };
 /// How many events ahead a key's deadline is drawn into the processor's cache.
 const PREFETCHED: usize = 32;
 /// Later chunks go to disk.
@@ -84,8 +85,30 @@ struct Census {
 }
 
 impl Census {
-    /// Whether an entry starts or expires next is anyone's guess, so each turn does either without a branch.
     fn count(&mut self, started: &[Packed], ttl: i64, overhead: u64) {
+        let weigh = |events: &[Packed]| {
+            [events.len() as i64, events.iter().map(|event| (unpack(event).key_bytes + overhead) as i64).sum()]
+        };
+        for block in started.chunks(BLOCK_EVENTS) {
+            let [entries, bytes] = weigh(block);
+            let most = [self.live[0] + entries, self.live[1] + bytes];
+            if most[0] > self.peak[0] || most[1] > self.peak[1] {
+                self.count_each(block, ttl, overhead);
+                continue;
+            }
+            // No peak falls within this block, so the order of its starts and expiries does not matter.
+            let (waiting, cutoff) = (&self.writes[self.oldest..], unpack(&block[block.len() - 1]).time - ttl);
+            let [entries, bytes] =
+                weigh(&waiting[..waiting.iter().take_while(|old| unpack(old).time <= cutoff).count()]);
+            (self.live, self.oldest) = ([most[0] - entries, most[1] - bytes], self.oldest + entries as usize);
+        }
+        if self.oldest > self.writes.len() / 3 * 2 {
+            self.writes.drain(..std::mem::take(&mut self.oldest));
+        }
+    }
+
+    /// Whether an entry starts or expires next is anyone's guess, so each turn does either without a branch.
+    fn count_each(&mut self, started: &[Packed], ttl: i64, overhead: u64) {
         let (mut next, mut oldest, [mut entries, mut bytes], [mut peak_entries, mut peak_bytes]) =
             (0, self.oldest, self.live, self.peak);
         while let Some(new) = started.get(next).map(unpack) {
@@ -98,9 +121,6 @@ impl Census {
             (peak_entries, peak_bytes) = (peak_entries.max(entries), peak_bytes.max(bytes));
         }
         (self.oldest, self.live, self.peak) = (oldest, [entries, bytes], [peak_entries, peak_bytes]);
-        if self.oldest > self.writes.len() / 2 {
-            self.writes.drain(..std::mem::take(&mut self.oldest));
-        }
     }
 }
 

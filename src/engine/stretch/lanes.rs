@@ -21,7 +21,7 @@ use crate::{
 
 /// A shorter stretch does not repay the start of a thread.
 const LEAST_FOR_THREAD: usize = if cfg!(test) { 8 } else { 512 };
-const RECORDS_PREFETCHED: usize = 4;
+const RECORDS_PREFETCHED: usize = 3;
 
 pub(super) struct Stretch<'a> {
     pub job: &'a Job,

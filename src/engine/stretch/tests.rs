@@ -43,11 +43,11 @@ fn stretches_give_what_single_steps_give() {
             "type = 'count'",
             usual.clone(),
         ),
-        (format!("{heap}sample = '40%'\nclock = 'watermark'\n"), "type = 'latest'", usual.clone()),
+        (format!("{heap}sample = '40%'\nclock = 'event'\n"), "type = 'latest'", usual.clone()),
         (heap.to_owned(), "type = 'mean'\nvalue = 'n'", RunOptions { memory: Size::kib(400), ..usual.clone() }),
         (
             "backend.checkpoint = '5h'\n".to_owned(),
-            "type = 'sum'\nvalue = 'n'\n[[schedule]]\nat = '1d'\nset = { ttl = '9h' }",
+            "type = 'sum'\nvalue = 'n'\n[[schedule]]\nat = '1d'\nttl = '9h'",
             usual,
         ),
     ];

@@ -193,7 +193,7 @@ impl Rows<'_> {
             let cell = Cell {
                 stamp: time,
                 written: time,
-                payload: payload(self.spec, bytes.get(before_value..).unwrap_or_default()).into(),
+                payload: payload(self.spec, bytes.get(before_value..).unwrap_or_default())[..].into(),
             };
             match row {
                 Row::Map(entries) => {

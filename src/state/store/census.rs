@@ -208,7 +208,13 @@ impl Census {
         if stamp <= self.cutoff {
             self.expired -= amount;
         }
-        let index = block_index(blocks, stamp);
+        // Most removals are of expired entries, which the first few blocks hold.
+        let early =
+            blocks.as_slices().0.get(..self.oldest_live_at.0 + 2).filter(|early| early[early.len() - 1].from > stamp);
+        let index = early.map_or_else(
+            || block_index(blocks, stamp),
+            |early| early.partition_point(|block| block.from <= stamp).saturating_sub(1),
+        );
         let (block, guess) = (&blocks[index], blocks[index].guess(stamp));
         for near in [guess.saturating_sub(4), guess + 4] {
             prefetch_index(&block.stamps, near);

@@ -20,7 +20,7 @@ impl Cell {
     /// What a canonical savepoint of RocksDB leaves of an expired map entry: a key with neither
     /// value nor timestamp, which no read or compaction removes.
     pub fn ghost() -> Self {
-        Self { stamp: Self::GHOST_STAMP, written: Self::GHOST_STAMP, payload: Payload::new() }
+        Self { stamp: Self::GHOST_STAMP, written: Self::GHOST_STAMP, payload: Payload::EMPTY }
     }
 
     pub fn is_ghost(&self) -> bool {

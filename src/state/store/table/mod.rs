@@ -12,10 +12,7 @@ pub(super) use warm::Lookahead;
 pub(crate) use warm::{Upcoming, WARMED_TOGETHER};
 
 use super::Row;
-use crate::{
-    state::key::{Address, Bytes},
-    units::Millis,
-};
+use crate::{state::key::Address, units::Millis};
 
 const FIRST_CAPACITY: usize = 128;
 const MOVED_PER_ACCESS: usize = 4;
@@ -171,7 +168,7 @@ impl Table {
         let (reused, oldest) = (self.free.pop(), row.oldest_stamp().min(now));
         let id = reused.unwrap_or(self.links.len() as NodeId);
         let link = Link { next: group.bucket(at.hash).push(id, oldest), hash: at.hash, oldest };
-        let node = Node::new(Bytes::from_slice(&at.bytes), row, now);
+        let node = Node::new(&at.bytes, row, now);
         if reused.is_some() {
             (self.links[id as usize], *self.nodes.get_mut(id)) = (link, node);
         } else {
@@ -199,7 +196,7 @@ impl Table {
             self.links[before].next = next;
         }
         self.free.push(id);
-        let node = std::mem::replace(self.node_mut(id), Node::new(Bytes::new(), Row::EMPTY_LIST, 0));
+        let node = std::mem::replace(self.node_mut(id), Node::VACANT);
         self.key_bytes -= node.key.len() as u64;
         node
     }

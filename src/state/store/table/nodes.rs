@@ -4,14 +4,16 @@ use prefetch_index::prefetch_index;
 
 use super::NodeId;
 use crate::{
-    state::{key::Bytes, store::Row},
+    state::{blob::Blob, store::Row},
     units::{Millis, Span},
 };
 
 const PAGE_LEN: usize = if cfg!(test) { 1 << 6 } else { 1 << 14 };
 
+/// It is one cache line.
+#[repr(align(64))]
 pub(crate) struct Node {
-    pub key: Bytes,
+    pub key: Blob<22>,
     pub row: Row,
     /// How many events have touched it.
     pub heat: u32,
@@ -19,9 +21,14 @@ pub(crate) struct Node {
     born: u32,
 }
 
+const _: () = assert!(size_of::<Node>() == 64);
+
 impl Node {
-    pub(super) fn new(key: Bytes, row: Row, born: Millis) -> Self {
-        Self { key, row, heat: 1, born: (born / 1000) as u32 }
+    pub(super) const VACANT: Self = Self { key: Blob::EMPTY, row: Row::EMPTY_LIST, heat: 0, born: 0 };
+
+    #[inline]
+    pub(super) fn new(key: &[u8], row: Row, born: Millis) -> Self {
+        Self { key: key.into(), row, heat: 1, born: (born / 1000) as u32 }
     }
 
     pub(in crate::state::store) fn start_again(&mut self, now: Millis) {

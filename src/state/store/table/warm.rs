@@ -79,10 +79,8 @@ impl Table {
     #[inline]
     fn prefetch(&self, id: NodeId, last: usize) {
         let id = last.min(id as usize);
-        let node = self.node(id as NodeId);
+
         prefetch_index(&self.links, id);
-        prefetch_index(slice::from_ref(&node.key), 0);
-        prefetch_index(slice::from_ref(&node.row), 0);
-        prefetch_index(slice::from_ref(&node.heat), 0);
+        prefetch_index(slice::from_ref(self.node(id as NodeId)), 0);
     }
 }
