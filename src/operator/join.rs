@@ -26,6 +26,8 @@ type Stored = (Vec<Value>, i64, i64);
 struct Side {
     rows: MapState<Vec<Value>, Stored>,
     columns: Vec<Column>,
+    /// What stands in for a row that has no match here.
+    nulls: Vec<Value>,
     unique_key: Vec<Column>,
     is_preserved: bool,
 }
@@ -46,6 +48,7 @@ pub(super) fn build(setup: &mut Setup) -> Result<Box<dyn Operator>> {
             input,
             Side {
                 rows: setup.state(MapStateDescriptor::new(name)),
+                nulls: vec![Value::Null; columns.len()],
                 columns,
                 unique_key,
                 is_preserved: kind == preserving || kind == JoinKind::Full,
@@ -84,7 +87,7 @@ impl Operator for Join {
         let (own, other) = (&self.sides[usize::from(!is_left)], &self.sides[usize::from(is_left)]);
         let is_retraction = event.change().is_retraction();
         let row = event.pick(&own.columns);
-        let (no_own, no_other) = (vec![Value::Null; own.columns.len()], vec![Value::Null; other.columns.len()]);
+        let (no_own, no_other) = (&own.nulls, &other.nulls);
         let emit = |context: &mut Context, change: Change, own: &[Value], other: &[Value]| {
             let (left, right) = if is_left { (own, other) } else { (other, own) };
             context.emit(change, left.iter().chain(right).cloned());
@@ -98,11 +101,11 @@ impl Operator for Join {
             let matched = if other.unique_key.is_empty() { &key } else { &stored };
             for _ in 0..copies {
                 if other.is_preserved && !is_retraction && its_matches == 0 {
-                    emit(context, Change::Delete, &no_own, matched);
+                    emit(context, Change::Delete, no_own, matched);
                 }
                 emit(context, change, &row, matched);
                 if other.is_preserved && is_retraction && its_matches == 1 {
-                    emit(context, Change::Insert, &no_own, matched);
+                    emit(context, Change::Insert, no_own, matched);
                 }
             }
             matches += copies;
@@ -115,7 +118,7 @@ impl Operator for Join {
             }
         }
         if own.is_preserved && matches == 0 {
-            emit(context, plain, &row, &no_other);
+            emit(context, plain, &row, no_other);
         }
         if !own.apply(event, &row, matches, context)? {
             context.drop_retraction(self.dropped);

@@ -182,7 +182,8 @@ fn lines_without_quotes_are_read_as_the_full_parser_reads_them() {
             let row = if index > 3_000 { odd_rows.get(random.random_range(0..200)).copied() } else { None };
             row.unwrap_or(&usual).replace("TIME", &(1_767_225_600_000 + index).to_string())
         };
-        let rows = (0..6_000).map(row).collect::<Vec<_>>().join(end) + &last_rows.replace("TIME", "1767225700000");
+        let rows =
+            (0..6_000).map(row).collect::<Vec<_>>().join(end) + last_rows.replace("TIME", "1767225700000").as_str();
         let [plain, parsed] = ["ts", "\"ts\""].map(|time| {
             let folder = Folder::with(&[("data.csv", &format!("A title{end}{end}{time},key,n{end}{rows}"))]);
             folder.results("data.csv --key key --operator latest --value n --backend heap")

@@ -46,6 +46,7 @@ fn unpack([time, key]: &Packed) -> Event {
 fn pick<'a>(events: &[Packed], into: &'a mut [Packed], mut keeps: impl FnMut(usize, Event) -> bool) -> &'a [Packed] {
     let mut len = 0;
     for (at, event) in events.iter().enumerate() {
+        prefetch_index(events, at + 4 * PREFETCHED);
         into[len] = *event;
         len += usize::from(keeps(at, unpack(event)));
     }

@@ -3,7 +3,10 @@
 //! There is no thread and no timer: a step runs with each access. It ends at the first run of
 //! `size` empty buckets, so on a sparse table most steps check nothing.
 
-use super::{Removal, Store, table::NodeId};
+use super::{
+    Removal, Store,
+    table::{Cursor, NodeId},
+};
 use crate::{
     state::{Kind, Result, StateError},
     units::Millis,
@@ -18,7 +21,7 @@ impl Store {
     #[inline(always)]
     pub(super) fn clean_incrementally(&mut self) -> Result<()> {
         let Some(size) = self.cleanup.map(|cleanup| cleanup.size as usize) else { return Ok(()) };
-        let (cutoff, mut checked) = (self.due_until(), 0);
+        let (cutoff, mut checked) = (self.cursor.as_ref().map_or(Millis::MIN, |cursor| self.due_until(cursor)), 0);
         if !self.cursor.as_mut().is_some_and(|cursor| self.table.skim(cursor, size, cutoff, &mut checked)) {
             checked = self.finish_step(size, checked)?;
         }
@@ -26,11 +29,16 @@ impl Store {
         Ok(())
     }
 
+    /// Flink writes a map back even if nothing in it has expired, which moves a growing table on.
+    #[inline]
+    fn moves_table(&self, cursor: &Cursor) -> bool {
+        self.spec.kind == Kind::Map && self.table.is_growing(cursor)
+    }
+
     /// A step must look into each chain that has a timestamp up to this one.
     #[inline]
-    pub(super) fn due_until(&self) -> Millis {
-        // A map is written back even if nothing in it has expired.
-        if self.spec.kind == Kind::Map { Millis::MAX - 1 } else { self.books.census.cutoff() }
+    pub(super) fn due_until(&self, cursor: &Cursor) -> Millis {
+        if self.moves_table(cursor) { Millis::MAX - 1 } else { self.books.census.cutoff() }
     }
 
     /// Goes on from where skimming stopped. Returns how many keys the whole step has checked.
@@ -38,9 +46,10 @@ impl Store {
     fn finish_step(&mut self, size: usize, mut checked: usize) -> Result<usize> {
         let resumed = self.cursor.and_then(|mut cursor| self.table.has_next(&mut cursor).then_some(cursor));
         let mut cursor = resumed.unwrap_or_else(|| self.table.cursor());
-        let cutoff = self.due_until();
+
         while checked < size
             && self.table.has_next(&mut cursor)
+            && let cutoff = self.due_until(&cursor)
             && !self.table.skim(&mut cursor, size, cutoff, &mut checked)
             && let Some((group, head)) = self.table.probe(&mut cursor, size)
         {
@@ -48,7 +57,7 @@ impl Store {
             let (mut due, hash) = (std::mem::take(&mut self.due), self.table.hash(head));
             for id in std::iter::successors(Some(head), |id| self.table.next_in_chain(*id)) {
                 checked += 1;
-                if self.spec.kind == Kind::Map || self.books.is_expired(self.table.oldest(id)) {
+                if self.moves_table(&cursor) || self.books.is_expired(self.table.oldest(id)) {
                     due.push(id);
                 }
             }

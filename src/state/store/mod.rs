@@ -6,6 +6,7 @@
 
 mod books;
 mod census;
+mod entries;
 mod format;
 mod incremental;
 mod journal;
@@ -86,7 +87,7 @@ impl Store {
         if let Some((cursor, cleanup)) = self.cursor.as_ref().zip(self.cleanup) {
             // An event makes a step or two, and about every other bucket is empty.
             let buckets = 2 * WARMED_TOGETHER * cleanup.size as usize * 3;
-            let cutoff = self.due_until();
+            let cutoff = self.due_until(cursor);
             self.table.warm_cleanup(&mut self.lookahead, cursor, buckets, cutoff);
         }
     }

@@ -1,7 +1,6 @@
-use std::collections::BTreeMap;
-
 use serde::{Deserialize, Serialize};
 
+use super::entries::Entries;
 use crate::{state::codec::Payload, units::Millis};
 
 /// What carries one timestamp: a value, a list element or a map entry. Users know it as an entry.
@@ -33,12 +32,12 @@ impl Cell {
 pub(crate) enum Row {
     Single(Cell),
     List(Vec<Cell>),
-    Map(BTreeMap<Payload, Cell>),
+    Map(Entries),
 }
 
 impl Row {
     pub const EMPTY_LIST: Self = Self::List(Vec::new());
-    pub const EMPTY_MAP: Self = Self::Map(BTreeMap::new());
+    pub const EMPTY_MAP: Self = Self::Map(Entries::EMPTY);
 
     /// Each cell with its map key, which is empty outside maps.
     pub fn cells(&self) -> impl Iterator<Item = (&[u8], &Cell)> {
@@ -47,7 +46,7 @@ impl Row {
             Self::List(cells) => (cells.as_slice(), None),
             Self::Map(entries) => ([].as_slice(), Some(entries)),
         };
-        let entries = map.into_iter().flatten().map(|(key, cell)| (key.as_slice(), cell));
+        let entries = map.into_iter().flat_map(Entries::iter).map(|(key, cell)| (key.as_slice(), cell));
         plain.iter().map(|cell| ([].as_slice(), cell)).chain(entries)
     }
 

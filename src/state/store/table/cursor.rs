@@ -30,6 +30,11 @@ impl Table {
         Cursor { group, array_len, position: 0, has_ended: false }
     }
 
+    #[inline]
+    pub fn is_growing(&self, cursor: &Cursor) -> bool {
+        self.groups.get(cursor.group).is_some_and(|group| !group.second.is_empty())
+    }
+
     /// Moves past a finished group. False once the cursor is exhausted.
     #[inline]
     pub fn has_next(&self, cursor: &mut Cursor) -> bool {
