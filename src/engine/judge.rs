@@ -74,7 +74,8 @@ impl Blame {
     }
 }
 
-fn is_followed(key: &Key, halvings: u32) -> bool {
+#[inline]
+pub(super) fn is_followed(key: &Key, halvings: u32) -> bool {
     // A sample goes by a lot's high bits, and the spread of errors by its low ones.
     halvings == 0 || (key.lot() >> 8).trailing_zeros() >= halvings
 }

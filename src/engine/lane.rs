@@ -34,6 +34,8 @@ pub(super) struct Clocks {
     pub watermark: Millis,
 }
 
+/// Two lanes may run on two cores, so none of what they write shares a cache line.
+#[repr(align(128))]
 pub(super) struct Lane {
     /// One for each subtask.
     pub backends: Vec<Backend>,
@@ -128,7 +130,9 @@ impl Lane {
     #[inline(always)]
     pub fn raise_live_peaks(&mut self, peaks: &mut [Peaks], clocks: Clocks) {
         let raise = |peak: &mut Amount, live: Amount| {
-            *peak = Amount { entries: peak.entries.max(live.entries), bytes: peak.bytes.max(live.bytes) }
+            if live.entries > peak.entries || live.bytes > peak.bytes {
+                *peak = Amount { entries: peak.entries.max(live.entries), bytes: peak.bytes.max(live.bytes) };
+            }
         };
         if let [only] = &self.backends[..] {
             return peaks.iter_mut().zip(only.stores()).for_each(|(peaks, store)| raise(&mut peaks.live, store.live()));

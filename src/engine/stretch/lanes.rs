@@ -8,7 +8,7 @@ use crate::{
         Sink,
         arrivals::{Events, watermark_after},
         disk::DiskLog,
-        judge::{met_cause, usual_cause},
+        judge::{is_followed, met_cause, usual_cause},
         lane::{Call, Clocks, Keyed, Lane},
         stage::Stage,
     },
@@ -23,6 +23,7 @@ use crate::{
 const LEAST_FOR_THREAD: usize = if cfg!(test) { 8 } else { 512 };
 const RECORDS_PREFETCHED: usize = 3;
 
+#[derive(Clone, Copy)]
 pub(super) struct Stretch<'a> {
     pub job: &'a Job,
     pub events: Events<'a>,
@@ -90,8 +91,9 @@ impl Stretch<'_> {
     }
 
     /// Returns where each call's results end, and how many calls found an earlier event's state.
-    fn play_twin(&self, twin: &mut Lane, follows: impl Fn(&Key) -> bool) -> Result<(Vec<u32>, u64)> {
+    fn play_twin(self, twin: &mut Lane, halvings: u32) -> Result<(Vec<u32>, u64)> {
         let (mut ends, mut at_stake) = (Vec::with_capacity(self.events.arrivals.len()), 0);
+        let follows = |key: &Key| is_followed(key, halvings);
         self.play(twin, follows, |twin, called| {
             ends.push(twin.outbox.results.len() as u32);
             at_stake += u64::from(twin.has_found_state(called.subtask));
@@ -143,7 +145,9 @@ impl Stage {
                 },
             )
         };
-        let play_twin = twin.as_mut().map(|twin| || stretch.play_twin(twin, |key| judge.follows(key)));
+        // It takes copies, as reading beside what this thread writes would slow both.
+        let (copy, halvings) = (*stretch, judge.halvings);
+        let play_twin = twin.as_mut().map(|twin| move || copy.play_twin(twin, halvings));
         let (clocks, played) = match play_twin {
             Some(play_twin) if len >= LEAST_FOR_THREAD => thread::scope(|scope| {
                 let twin =

@@ -87,7 +87,8 @@ impl Backend {
             now,
             watermark,
             event_time: now,
-            at: Address::default(),
+            // A smaller buffer would share its cache line with that of a backend on another core.
+            at: Address { bytes: Vec::with_capacity(256), ..Address::default() },
             unkeyed: Address::unkeyed(),
         }
     }

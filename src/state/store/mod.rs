@@ -30,6 +30,8 @@ pub(crate) use watch::{Fate, Touch};
 use super::{IncrementalCleanup, KeyLayout, Scope, StateSpec, TtlConfig, UpdateType, key::Address};
 use crate::units::Millis;
 
+// Aligned so that it shares no cache line with what another core uses.
+#[repr(align(128))]
 pub(crate) struct Store {
     pub spec: StateSpec,
     pub books: Books,
