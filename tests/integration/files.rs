@@ -189,6 +189,8 @@ fn lines_without_quotes_are_read_as_the_full_parser_reads_them() {
             folder.results("data.csv --key key --operator latest --value n --backend heap")
         });
         assert!(plain.1.len() > 5_000 && plain.0["skipped"].as_u64() > Some(20), "{}", plain.0);
+        let first_soon = 4 + rows.lines().position(|row| row.starts_with("soon")).unwrap();
+        assert!(parsed.0["skips"].to_string().contains(&format!("data.csv:{first_soon} ")), "{}", parsed.0);
         assert_eq!(plain.0, parsed.0);
         assert!(plain.1 == parsed.1, "{end:?} {last_rows:?}");
     }

@@ -2,7 +2,7 @@
 
 use std::{
     collections::HashMap,
-    io::{Chain, Cursor, Read},
+    io::{Cursor, Read},
 };
 
 use csv::ByteRecord;
@@ -123,11 +123,32 @@ fn unquoted(field: &str) -> &str {
     trimmed.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).filter(|_| is_padded).unwrap_or(trimmed)
 }
 
+/// The text after the plain lines.
+struct Remainder {
+    /// What they had read and left.
+    unread: Cursor<Vec<u8>>,
+    text: Text,
+    /// The bytes that it gave last, and how many it has given in all.
+    latest: Vec<u8>,
+    given: u64,
+}
+
+impl Read for Remainder {
+    fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
+        let read = self.unread.by_ref().chain(&mut self.text).read(buffer)?;
+        if read > 0 {
+            buffer[..read].clone_into(&mut self.latest);
+            self.given += read as u64;
+        }
+        Ok(read)
+    }
+}
+
 pub(super) struct CsvRows {
     label: String,
     /// They give the rows for as long as they last. The reader then takes over what they had left.
     plain: Option<PlainLines>,
-    reader: csv::Reader<Chain<Cursor<Vec<u8>>, Text>>,
+    reader: csv::Reader<Remainder>,
     record: ByteRecord,
     layout: Layout,
     /// Where each wanted column is in this file.
@@ -143,7 +164,10 @@ impl CsvRows {
         Ok(Self {
             label: part.label.clone(),
             plain: Some(PlainLines::default()),
-            reader: reader(Cursor::default().chain(text), layout.separator),
+            reader: reader(
+                Remainder { unread: Cursor::default(), text, latest: Vec::new(), given: 0 },
+                layout.separator,
+            ),
             record: ByteRecord::new(),
             layout,
             wanted,
@@ -151,17 +175,16 @@ impl CsvRows {
         })
     }
 
-    /// The reader dates a record from before the empty lines that it skipped, so count back from its end.
+    /// The reader dates a record from before the line breaks that it skipped, so count back from its end.
     #[inline]
     fn line(&self) -> u64 {
-        let (start, end) = (self.record.position().map_or(1, csv::Position::line), self.reader.position().line());
-        let (start, end) = (start + self.lines_before, end + self.lines_before);
-        if end - start <= 1 {
-            return start;
-        }
-        end - 1
-            - self.record.as_slice().iter().filter(|byte| **byte == b'\n').count().min((end - 1 - start) as usize)
-                as u64
+        let (start, end) = (self.record.position().map_or(1, csv::Position::line), self.reader.position());
+        let Remainder { latest, given, .. } = self.reader.get_ref();
+        // It stops at a carriage return, and skips the line feed after that with the next record.
+        let has_line_feed = latest.iter().nth_back((given - end.byte()) as usize) == Some(&b'\n');
+        let last = end.line() - u64::from(has_line_feed);
+        let within = if last > start { memchr::memchr_iter(b'\n', self.record.as_slice()).count() as u64 } else { 0 };
+        self.lines_before + last.saturating_sub(within).max(start)
     }
 
     fn error(&self, message: impl std::fmt::Display) -> Error {
@@ -183,7 +206,7 @@ impl Rows for CsvRows {
             row.values.resize(self.wanted.len(), Value::Null);
         }
         let Some(plain) = &mut self.plain else { return self.parse_next(row) };
-        let (unread, text) = self.reader.get_mut().get_mut();
+        let Remainder { unread, text, .. } = self.reader.get_mut();
         let failed = |error, line: u64| Error::at(format!("{}:{}", self.label, self.lines_before + line), error);
         while plain.advance(text, self.layout.separator).map_err(|error| failed(error, plain.count + 1))? {
             let is_filled = |index| !plain.field(index).trim_ascii().is_empty();
@@ -215,7 +238,7 @@ impl CsvRows {
             if !self.reader.read_byte_record(&mut self.record).map_err(|error| self.error(error))? {
                 return Ok(Next::End);
             }
-            self.reader.get_ref().get_ref().1.row.set(0);
+            self.reader.get_ref().text.row.set(0);
             if self.layout.skipped > 0 {
                 self.layout.skipped -= 1;
             } else if !self.record.as_slice().trim_ascii().is_empty() {
@@ -229,7 +252,7 @@ impl CsvRows {
         }
         let is_rows =
             |field: &[u8]| field.split(|byte| *byte == b'\n').skip(1).any(|line| line.contains(&self.layout.separator));
-        if self.reader.get_ref().get_ref().1.has_ended && record.iter().next_back().is_some_and(is_rows) {
+        if self.reader.get_ref().text.has_ended && record.iter().next_back().is_some_and(is_rows) {
             return Err(self
                 .error("a quote here is never closed, so it would swallow the rest of the file; close or double it"));
         }
