@@ -189,8 +189,10 @@ fn lines_without_quotes_are_read_as_the_full_parser_reads_them() {
             folder.results("data.csv --key key --operator latest --value n --backend heap")
         });
         assert!(plain.1.len() > 5_000 && plain.0["skipped"].as_u64() > Some(20), "{}", plain.0);
-        let first_soon = 4 + rows.lines().position(|row| row.starts_with("soon")).unwrap();
-        assert!(parsed.0["skips"].to_string().contains(&format!("data.csv:{first_soon} ")), "{}", parsed.0);
+        let first_timeless = 4 + rows.lines().position(|row| ["soon,a,1", ",,1"].contains(&row)).unwrap();
+        let timeless = parsed.0["skips"].as_array().unwrap().iter().find(|skip| skip["reason"] == "no time in \"ts\"");
+        let place = timeless.and_then(|skip| skip["first"].as_str()?.split(' ').next());
+        assert_eq!(place, Some(format!("data.csv:{first_timeless}").as_str()));
         assert_eq!(plain.0, parsed.0);
         assert!(plain.1 == parsed.1, "{end:?} {last_rows:?}");
     }
