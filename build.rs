@@ -2,10 +2,10 @@
 
 use std::{env, path::PathBuf};
 
-const BRIDGE: &str = "src/state/backend/rocks/bridge.cc";
+const BRIDGE: [&str; 2] = ["src/state/backend/rocks/bridge.cc", "src/state/backend/rocks/memtable.cc"];
 
 fn main() {
-    println!("cargo::rerun-if-changed={BRIDGE}");
+    BRIDGE.iter().for_each(|file| println!("cargo::rerun-if-changed={file}"));
     let sources = env::var_os("DEP_ROCKSDB_CARGO_MANIFEST_DIR").expect("librocksdb-sys says where its sources are");
     cc::Build::new()
         .cpp(true)
@@ -15,6 +15,6 @@ fn main() {
         .define("NDEBUG", None)
         .flag("-isystem")
         .flag(PathBuf::from(sources).join("rocksdb/include"))
-        .file(BRIDGE)
+        .files(BRIDGE)
         .compile("shelflife_bridge");
 }

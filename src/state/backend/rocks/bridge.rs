@@ -1,4 +1,4 @@
-//! The project's only `unsafe` code: the Rust half of bridge.cc.
+//! The project's only `unsafe` code: the Rust half of bridge.cc and memtable.cc.
 //!
 //! RocksDB's C API has no clock, so file ages would follow the wall; its compaction filter is not
 //! shown merge operands, so lists would be trimmed late; and it cannot read one file's tombstones
@@ -80,6 +80,7 @@ unsafe extern "C" {
         call: unsafe extern "C" fn(Opaque, &RawReport),
         context: Opaque,
     );
+    fn shelflife_set_memtable(options: Opaque);
     fn shelflife_set_filter(options: Opaque, call: unsafe extern "C" fn(Opaque, View, View) -> usize, context: Opaque);
     fn shelflife_list_files(db: Opaque, family: Opaque, call: unsafe extern "C" fn(Opaque, &RawFile), context: Opaque);
     fn shelflife_compact_files(
@@ -158,6 +159,11 @@ pub(super) fn read_file(path: &Path, mut visitor: RecordVisitor) -> Result<()> {
     let path = View { data: path.as_ptr(), len: path.len() };
     // SAFETY: the path and the visitor outlive the call.
     checked(|message| unsafe { shelflife_read_file(path, on_record, (&raw mut visitor).cast(), message) })
+}
+
+pub(super) fn set_memtable(options: &mut Options) {
+    // SAFETY: the options are borrowed, and come to own all that they are given.
+    unsafe { shelflife_set_memtable(options.as_raw_ptr().cast()) }
 }
 
 struct Env(NonNull<c_void>);

@@ -1,8 +1,9 @@
 //! RocksDB's settings, with Flink's defaults.
 
-use rocksdb::{BlockBasedOptions, DBCompactionStyle, DBCompressionType, LogLevel, MemtableFactory, Options};
+use rocksdb::{BlockBasedOptions, DBCompactionStyle, DBCompressionType, LogLevel, Options};
 use serde::{Deserialize, Serialize};
 
+use super::bridge;
 use crate::{
     state::{FlinkVersion, Result},
     units::{Share, Size, Span, named},
@@ -130,10 +131,10 @@ impl RocksOptions {
         options.set_stats_persist_period_sec(0);
         options.set_max_file_opening_threads(1);
 
-        // The journal decides when to flush, and the store answers reads, so a plain vector will do.
+        // The journal decides when to flush, and the store answers reads, so the memtable need only append.
         options.set_write_buffer_size(1 << 35);
         options.set_allow_concurrent_memtable_write(false);
-        options.set_memtable_factory(MemtableFactory::Vector);
+        bridge::set_memtable(&mut options);
 
         options.set_compaction_style(match self.style {
             CompactionStyle::Level | CompactionStyle::None => DBCompactionStyle::Level,
@@ -174,6 +175,47 @@ impl Compression {
             Self::Zstd => DBCompressionType::Zstd,
             Self::Zlib => DBCompressionType::Zlib,
             Self::Bzip2 => DBCompressionType::Bz2,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::{RngExt, SeedableRng};
+    use rocksdb::{DB, Direction, IteratorMode};
+
+    use super::*;
+
+    #[test]
+    fn the_memtable_reads_and_flushes_as_rocksdbs_own_does() {
+        let mut random = rand_chacha::ChaCha8Rng::seed_from_u64(1);
+        let folders = [(); 2].map(|()| tempfile::tempdir().unwrap());
+        let ours = RocksOptions::default().to_rocksdb().unwrap();
+        let mut own = Options::default().get_options_from_string("merge_operator=stringappendtest").unwrap();
+        own.create_if_missing(true);
+        let databases = [DB::open(&ours, &folders[0]).unwrap(), DB::open(&own, &folders[1]).unwrap()];
+        for step in 0..6_000 {
+            // Keys that share long starts, end within each other, and end in zeros.
+            let mut key = vec![b'k'; [0, 6, 15, 62, 200][random.random_range(0..5)]];
+            key.extend((0..random.random_range(0..5)).map(|_| [0, 1, 0xff][random.random_range(0..3)]));
+            let operation = random.random_range(0..4);
+            let [ours, own] = databases.each_ref().map(|database| {
+                match operation {
+                    0 => database.delete(&key),
+                    1 => database.put(&key, step.to_string()),
+                    _ => database.merge(&key, step.to_string()),
+                }
+                .unwrap();
+                if step % 2_000 == 1_900 {
+                    database.flush().unwrap();
+                }
+                let from = |direction| IteratorMode::From(&key, direction);
+                let modes =
+                    [IteratorMode::Start, IteratorMode::End, from(Direction::Forward), from(Direction::Reverse)];
+                let scan = |mode| database.iterator(mode).map(|pair| pair.unwrap()).collect::<Vec<_>>();
+                (step % 300 == 0).then(|| (database.get(&key).unwrap(), modes.map(scan)))
+            });
+            assert!(ours == own, "step {step}");
         }
     }
 }
