@@ -1,6 +1,7 @@
 //! A seeded stream, made as it is played. The same settings give the same events on any machine.
 
 mod draw;
+mod queue;
 mod stream;
 
 use std::sync::Arc;

@@ -1,11 +1,14 @@
-use std::{cmp::Reverse, collections::BinaryHeap, f64::consts::TAU, sync::Arc};
+use std::{f64::consts::TAU, sync::Arc};
 
 use compact_str::format_compact;
 use rand::{RngExt, SeedableRng, distr::Alphanumeric};
 use rand_chacha::ChaCha8Rng;
 use rand_distr::{Exp1, Zipf};
 
-use super::{COLUMNS, Generator, Keys, Sometimes};
+use super::{
+    COLUMNS, Generator, Keys, Sometimes,
+    queue::{Pending, Queue},
+};
 use crate::{
     Error, Result,
     model::Value,
@@ -21,43 +24,6 @@ pub(in crate::source) struct Recipe {
     pub(super) origins: Vec<usize>,
     pub(super) filter: Filter,
     pub(super) changelog: Changelog,
-}
-
-/// An event that is due later. Its fields follow from its id, so a duplicate is an exact copy.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Pending {
-    arrival: Millis,
-    id: u64,
-    time: Millis,
-    key: u64,
-    /// A key that comes back, and so an event that is yet to happen.
-    is_return: bool,
-}
-
-#[derive(Default)]
-struct Queue {
-    /// Sooner than all of the others. Most events are due at once, and so need not sink into the heap and rise again.
-    front: Option<Pending>,
-    others: BinaryHeap<Reverse<Pending>>,
-}
-
-impl Queue {
-    fn peek(&self) -> Option<&Pending> {
-        self.front.as_ref().or(self.others.peek().map(|Reverse(pending)| pending))
-    }
-
-    fn push(&mut self, pending: Pending) {
-        let later = if self.peek().is_none_or(|soonest| pending < *soonest) {
-            self.front.replace(pending)
-        } else {
-            Some(pending)
-        };
-        later.into_iter().for_each(|later| self.others.push(Reverse(later)));
-    }
-
-    fn pop(&mut self) -> Option<Pending> {
-        self.front.take().or_else(|| self.others.pop().map(|Reverse(pending)| pending))
-    }
 }
 
 pub(in crate::source) struct Stream {
