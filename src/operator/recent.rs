@@ -2,7 +2,10 @@
 
 use std::num::NonZeroU16;
 
-use super::{Change, Column, Context, Event, Operator, Setup, Value, setup::IgnoredRetractions};
+use super::{
+    Change, Column, Context, Event, Operator, Setup, Value,
+    setup::{BRIEF_ROWS, IgnoredRetractions},
+};
 use crate::{
     Result,
     model::Cause,
@@ -19,12 +22,14 @@ struct Recent {
 pub(super) fn build(setup: &mut Setup) -> Result<Box<dyn Operator>> {
     let input = setup.input("source")?;
     setup.keyed_results(["values"], Cause::PartialCollection);
-    Ok(Box::new(Recent {
+    let recent = Recent {
         values: setup.state(ListStateDescriptor::new("values")),
         value: setup.column(input, "value")?,
         size: setup.setting::<NonZeroU16>("size")?.map_or(10, |size| size.get().into()),
         ignored: setup.ignored_retractions(input),
-    }))
+    };
+    setup.declared.is_brief = recent.size <= BRIEF_ROWS;
+    Ok(Box::new(recent))
 }
 
 impl Operator for Recent {

@@ -53,9 +53,12 @@ pub(crate) struct Declared {
     /// A window's length plus its lateness, or a session's gap: state is needed at least this long.
     pub horizon: Option<Span>,
     pub control: Option<Control>,
-    /// Whether it sets no timers and gives at most two rows for an event, so that it can be run in stretches.
+    /// Whether it sets no timers and gives little for an event, so that it can be run in stretches.
     pub is_brief: bool,
 }
+
+/// An operator whose results draw on more rows than this is not brief, as a stretch holds all of its results.
+pub(super) const BRIEF_ROWS: usize = 10;
 
 pub(crate) struct Blueprint {
     pub uid: String,

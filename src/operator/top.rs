@@ -6,7 +6,7 @@
 
 use std::num::NonZeroU16;
 
-use super::{Change, Column, Context, Counter, Event, Operator, Setup, Value};
+use super::{Change, Column, Context, Counter, Event, Operator, Setup, Value, setup::BRIEF_ROWS};
 use crate::{
     Result,
     model::Cause,
@@ -36,7 +36,7 @@ pub(super) fn build(setup: &mut Setup) -> Result<Box<dyn Operator>> {
     let names = setup.names(input, &columns);
     setup.result_columns(names);
     (setup.declared.revises, setup.declared.cause) = (true, Some(Cause::PartialCollection));
-    Ok(Box::new(Top {
+    let top = Top {
         rows: setup.state(MapStateDescriptor::new("rows")),
         ranks: setup.state(ValueStateDescriptor::new("ranks")),
         columns,
@@ -46,7 +46,9 @@ pub(super) fn build(setup: &mut Setup) -> Result<Box<dyn Operator>> {
         keeps_all: setup.has_retractions(input),
         dropped: setup.counter("retractions_dropped"),
         disagreements: setup.counter("ranks_without_rows"),
-    }))
+    };
+    setup.declared.is_brief = top.size <= BRIEF_ROWS;
+    Ok(Box::new(top))
 }
 
 impl Top {

@@ -44,6 +44,8 @@ fn stretches_give_what_single_steps_give() {
             usual.clone(),
         ),
         (format!("{heap}sample = '40%'\nclock = 'event'\n"), "type = 'latest'", usual.clone()),
+        (heap.to_owned(), "type = 'top'\nvalue = 'n'", usual.clone()),
+        (heap.to_owned(), "type = 'recent'\nsize = 2", usual.clone()),
         (heap.to_owned(), "type = 'mean'\nvalue = 'n'", RunOptions { memory: Size::kib(400), ..usual.clone() }),
         (
             "backend.checkpoint = '5h'\n".to_owned(),
