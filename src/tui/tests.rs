@@ -142,6 +142,12 @@ fn views() {
 }
 
 #[test]
+fn expiry_announces_no_list_until_it_has_one() {
+    let screen = Session::new("shop").play(Span::hours(2)).press("2").small();
+    assert!(screen.contains("So far 0 entries reached the end of the TTL."), "{screen}");
+}
+
+#[test]
 fn history_and_compare() {
     let mut earlier = Session::new("iot").play(Span::hours(9));
     let mut session = Session::new("iot").play(Span::hours(3));

@@ -33,13 +33,6 @@ fn fates(app: &App, state: &StateSummary, timeline: Option<&Timeline>, width: u1
     if matches!(app.frame.subject, Subject::Snapshot(_)) {
         return paragraphs([(stored, theme.expired)], width);
     }
-    let mut lines = paragraphs(
-        [
-            (stored, theme.expired),
-            (format!("So far {} reached the end of the TTL:", counted(tally.expired, "entry")), theme.text),
-        ],
-        width,
-    );
     let fates = [
         (tally.removed_by_compaction, "removed by compaction"),
         (tally.removed_by_cleanup, "removed by cleanup"),
@@ -50,6 +43,9 @@ fn fates(app: &App, state: &StateSummary, timeline: Option<&Timeline>, width: u1
         (tally.served_stale, "reads served stale"),
         (state.ghost_entries, "ghosts that nothing removes"),
     ];
+    let end = if fates.iter().any(|(count, _)| *count > 0) { ':' } else { '.' };
+    let reached = format!("So far {} reached the end of the TTL{end}", counted(tally.expired, "entry"));
+    let mut lines = paragraphs([(stored, theme.expired), (reached, theme.text)], width);
     let item = |(count, fate): (u64, &str)| {
         Line::from(vec![
             Text::styled(format!("{:>9}", grouped(count)), theme.title),
