@@ -17,7 +17,9 @@ fn main() {
         println!("cargo::rerun-if-changed={file}");
     }
     // These folders are compiled into the program, which must notice a new file in them.
-    println!("cargo::rerun-if-changed=src/flink/tap/java\ncargo::rerun-if-changed=sample-jobs/tapped-shop");
+    for folder in ["src/flink/tap/java", "src/sql/java", "sample-jobs/tapped-shop", "sample-jobs/recorded-sql"] {
+        println!("cargo::rerun-if-changed={folder}");
+    }
     let sources = env::var_os("DEP_ROCKSDB_CARGO_MANIFEST_DIR").expect("librocksdb-sys says where its sources are");
     let mut build = cc::Build::new();
     build

@@ -36,6 +36,10 @@ mod sampling;
 
 mod state_figures;
 
+mod java;
+
+mod sql;
+
 mod job;
 
 mod flink;

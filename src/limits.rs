@@ -15,6 +15,8 @@ pub(crate) const REPLY: Size = Size::mib(32);
 /// The words and signs of one SQL query. Its syntax tree can be half as deep, and is dropped by recursion.
 pub(crate) const SQL_TOKENS: usize = 50_000;
 pub(crate) const SQL_NESTING: usize = 64;
+/// What a live source may send a SQL job. The twin keeps it all on disk, for runs under other TTLs.
+pub(crate) const SQL_LIVE_ROWS: Size = Size::mib(4096);
 pub(crate) const YAML_NESTING: usize = 64;
 /// The schemas that one in a registry refers to, directly or not.
 #[cfg(feature = "kafka")]

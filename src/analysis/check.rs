@@ -22,14 +22,26 @@ struct Scope<'a> {
 
 impl Scope<'_> {
     fn operators(&self) -> impl Iterator<Item = &crate::model::OperatorSummary> {
-        let is_in = |index: usize| {
-            self.subject.is_none() || self.states.iter().any(|state| self.run.job.states[*state].operator == index)
+        let job = &self.run.job;
+        let is_in = |index: usize| match job.sql {
+            Some(_) => {
+                job.is_output(index)
+                    && (!self.states.is_empty() || self.subject.is_none_or(|sink| sink == job.operators[index].uid))
+            }
+            None => self.subject.is_none() || self.states.iter().any(|state| job.states[*state].operator == index),
         };
         self.summary.operators.iter().enumerate().filter(move |(index, _)| is_in(*index)).map(|(_, operator)| operator)
     }
 
     fn wrong(&self, passes: impl Fn(u64, u64) -> bool) -> Measured {
         let wrong = self.operators().map(|operator| operator.wrong).sum::<Option<u64>>().ok_or("the twin is off")?;
+        // In SQL, an operator or a state answers for the sinks' wrong results that are blamed on it.
+        let is_of_states = self.summary.sql.is_some() && self.subject.is_some() && !self.states.is_empty();
+        let wrong = if is_of_states {
+            self.states.iter().filter_map(|state| self.summary.states[*state].blamed).sum()
+        } else {
+            wrong
+        };
         let at_stake = self.operators().filter_map(|operator| operator.at_stake).sum::<u64>().max(wrong);
         Ok((
             format!("{} of {} ({})", grouped(wrong), grouped(at_stake), Share::of(wrong, at_stake)),
@@ -141,7 +153,7 @@ fn verdict(run: &Run, summary: &Summary, expectation: &Expectation) -> (Verdict,
     let Expectation { subject, bound, at, is_of_fixed } = expectation;
     let states = subject
         .as_ref()
-        .and_then(|subject| run.job.states_named(subject).ok())
+        .map(|subject| run.job.states_named(subject).unwrap_or_default())
         .unwrap_or_else(|| (0..summary.states.len()).collect());
     let (expected, measured) = Scope { run, summary, subject: subject.as_deref(), states }.measure(bound);
     let when = at.map(|_| format!("at {}", Span::between(summary.start_ms, summary.clock_ms).rough()));

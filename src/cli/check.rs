@@ -56,8 +56,13 @@ impl JobReport {
 impl Arguments {
     pub fn execute(self, registry: &Registry) -> Result<ExitCode> {
         // All jobs are read first, so that a mistake in the last is reported before the others are run.
-        let jobs: Vec<Job> =
-            self.targets.iter().map(|target| Job::load(&self.job.target(target, registry)?)).collect::<Result<_>>()?;
+        let mut jobs: Vec<Job> = Vec::new();
+        for name in &self.targets {
+            let mut target = self.job.target(name, registry)?;
+            // SQL jobs share one JVM.
+            jobs.first().into_iter().for_each(|first| target.java = first.target.java.clone());
+            jobs.push(Job::load(&target)?);
+        }
         let mut all = Vec::new();
         for (target, job) in self.targets.iter().zip(jobs) {
             let headless = HeadlessJob::open(Arc::new(job), self.job.run_options()?)?;

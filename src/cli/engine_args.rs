@@ -39,7 +39,8 @@ impl EngineArgs {
     }
 
     pub fn setup(&self, target: Target, shows_captions: bool) -> Result<RunSetup> {
-        let job = (!target.is_live()?).then(|| Job::load(&target)).transpose()?;
+        // Both may take a while, so they are read once the screen is up.
+        let job = (!target.is_live()? && !target.is_sql()).then(|| Job::load(&target)).transpose()?;
         let playback = PlaybackOptions { is_paused: self.paused, pace: self.speed, shows_captions };
         Ok(RunSetup {
             job,

@@ -12,7 +12,7 @@ use crate::{Result, flink::export::export, job::Job, model::Dialect, operator::R
 pub(super) struct Arguments {
     /// A job file, a sample job's name, a data file or a call log
     target: String,
-    /// java, python, sql, conf or sample-sql
+    /// java, python, sql, conf, sample-sql, or for a SQL job plan
     #[arg(long, value_name = "FORM")]
     to: Dialect,
     #[command(flatten)]
@@ -22,7 +22,9 @@ pub(super) struct Arguments {
 impl Arguments {
     pub fn execute(self, registry: &Registry) -> Result<ExitCode> {
         let job = Job::load(&self.job.target(&self.target, registry)?)?;
-        warn(job.warnings.clone());
-        print(&export(&job, &job.tuning, self.to))
+        let exported = export(&job, &job.tuning, self.to)?;
+        // An export needs no rows.
+        warn(job.warnings.iter().filter(|_| job.require_rows().is_ok()).cloned().chain(exported.warnings));
+        print(&exported.text)
     }
 }

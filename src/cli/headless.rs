@@ -22,6 +22,12 @@ pub(super) struct HeadlessJob {
 
 impl HeadlessJob {
     pub fn open(job: Arc<Job>, options: RunOptions) -> Result<Self> {
+        job.require_rows()?;
+        Self::open_with_any_rows(job, options)
+    }
+
+    /// A SQL job may have none, and then only lists its states.
+    pub fn open_with_any_rows(job: Arc<Job>, options: RunOptions) -> Result<Self> {
         Signals::catch()?;
         let bar = ProgressBar::new();
         let inputs = Inputs::load(&job, &mut |rows| bar.show(0.0, || format!("read {}", counted(rows, "row"))))?;
@@ -54,7 +60,9 @@ impl HeadlessJob {
     }
 
     pub fn start(&self, tuning: &Tuning) -> Result<Run> {
-        let mut rerun = Rerun::whole(self.job.clone(), self.inputs.clone(), self.options.clone());
+        let bar = ProgressBar::new();
+        let inputs = self.inputs.under(&self.job, tuning, &mut |events| bar.show(0.0, || counted(events, "event")))?;
+        let mut rerun = Rerun::whole(self.job.clone(), inputs, self.options.clone());
         // A saved run's actions are repeated only under the settings that it was saved with.
         rerun.actions.retain(|_| *tuning == self.job.file_tuning);
         Rerun { tuning: tuning.clone(), ..rerun }.start()

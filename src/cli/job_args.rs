@@ -101,10 +101,29 @@ pub(super) struct JobArgs {
     #[arg(long, help_heading = "Job")]
     fixed: bool,
 
+    /// Where a table's rows are: a file, a folder, a topic's URL, or - [default: TABLE.* beside the SQL]
+    #[arg(long, value_name = "TABLE=FILE", help_heading = "SQL")]
+    table: Vec<String>,
+    /// Make up rows for each table that has none
+    #[arg(long, help_heading = "SQL")]
+    generate: bool,
+    /// The value of a ${NAME} in the SQL [default: the environment's]
+    #[arg(long, value_name = "NAME=VALUE", help_heading = "SQL")]
+    var: Vec<String>,
+    /// A jar with the SQL's own functions
+    #[arg(long, value_name = "FILE", help_heading = "SQL")]
+    jar: Vec<PathBuf>,
+    /// The folder that holds your Flink's lib/ [default: FLINK_HOME, or else an installed PyFlink]
+    #[arg(long, value_name = "FOLDER", help_heading = "SQL")]
+    flink_home: Option<PathBuf>,
+    /// Keep Flink's answers for a sample job in this folder
+    #[arg(long, hide = true)]
+    record_sql: Option<PathBuf>,
+
     #[command(flatten)]
     pub live: LiveArgs,
 
-    /// The TTL of every state, such as 30d, or off [default: off]
+    /// The TTL of every state, such as 30d, or off. In SQL it is table.exec.state.ttl, and hints stay [default: off]
     #[arg(long, value_name = "DURATION", allow_hyphen_values = true, help_heading = "TTL")]
     ttl: Option<String>,
     /// OnCreateAndWrite, OnReadAndWrite or Disabled
@@ -189,7 +208,21 @@ impl JobArgs {
             .map(std::path::absolute)
             .transpose()
             .map_err(|error| Error::at("--from-snapshot", error))?;
+        let pairs = |flag: &str, texts: &[String], example: &str| {
+            let pair = |text: &String| {
+                name_and_value(flag, text, example).map(|(name, value)| (name.to_owned(), value.to_owned()))
+            };
+            texts.iter().map(pair).collect::<Result<Vec<_>>>()
+        };
+        target.table_flags = pairs("--table", &self.table, "orders=orders.csv")?;
+        target.variable_flags = pairs("--var", &self.var, "region=north")?;
+        (target.java.flink_home, target.java.memory) = (self.flink_home.clone(), self.memory);
+        target.java.record_to.clone_from(&self.record_sql);
+        let jars = self.jar.iter().map(|jar| std::path::absolute(jar).map(|jar| jar.display().to_string()));
+        let jars = jars.collect::<Result<Vec<_>, _>>().map_err(|error| Error::at("--jar", error))?.join(",");
         target.job_flags = given_flags(&[
+            ("jars", "--jar", Some(jars.as_str()).filter(|jars| !jars.is_empty())),
+            ("generate_rows", "--generate", self.generate.then_some("true")),
             ("snapshot", "--from-snapshot", snapshot.as_deref().and_then(|path| path.to_str())),
             ("parallelism", "--parallelism", self.parallelism.as_deref()),
             ("backfill", "--backfill", self.backfill.as_deref()),

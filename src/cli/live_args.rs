@@ -46,7 +46,8 @@ pub(super) struct LiveArgs {
 impl LiveArgs {
     pub fn target(&self, name: &str) -> Result<Target> {
         let mut target = Target::named(name)?;
-        if self.follow && (!(target.is_data() || target.is_call_log()) || name.starts_with("kafka:")) {
+        if self.follow && (!(target.is_data() || target.is_call_log() || target.is_sql()) || name.starts_with("kafka:"))
+        {
             return Err(Error::at(
                 "--follow",
                 "this is for a data file; a job file has follow = \"FILE\" in its source",

@@ -76,10 +76,16 @@ impl Arguments {
         let until = until.transpose().map_err(|error| crate::Error::at("--until", error))?;
         target.keeps_all_columns = self.output.is_some();
         let job = Arc::new(Job::load(&target)?);
+        if job.sql.is_some() && self.savepoint.is_some() {
+            return Err(crate::Error::at(
+                "--savepoint",
+                "a SQL job always starts from empty state, so none is written",
+            ));
+        }
         let options = self.job.run_options()?;
         let outputs = [("--output", self.output.as_deref()), ("--savepoint", self.savepoint.as_deref())];
         check_destinations(&outputs, &job, self.job.from_savepoint.as_deref())?;
-        let mut headless = HeadlessJob::open(job, options)?;
+        let mut headless = HeadlessJob::open_with_any_rows(job, options)?;
         let limit = until.map_or(Millis::MAX, |until| until.on_clock(headless.inputs.start));
         // A file of results or state must have every key that was asked for.
         let mut run = if self.output.is_some() || self.savepoint.is_some() {

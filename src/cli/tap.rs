@@ -5,7 +5,7 @@ use std::{path::PathBuf, process::ExitCode};
 use super::{output::print, signals::Signals};
 use crate::{
     Result,
-    flink::{home::FlinkHome, tap::build_jar},
+    java::{FlinkHome, tap_jar},
     report::lines,
     stored::replace_file,
 };
@@ -40,7 +40,7 @@ impl Arguments {
     pub fn execute(self) -> Result<ExitCode> {
         Signals::catch()?;
         let flink = FlinkHome::find(self.flink_home.as_deref())?;
-        let jar = build_jar(&flink)?;
+        let jar = tap_jar(&flink)?;
         replace_file(&self.output, |file| file.write_all(&jar))?;
         print(&(lines([format!("Wrote {}, for Flink {}.", self.output.display(), flink.version)]) + STEPS))
     }

@@ -2,13 +2,14 @@
 
 use super::{
     fields::{BACKEND_FIELDS, STATE_FIELDS},
-    options::{self, SQL_TTL},
+    options,
     presets::preset,
 };
 use crate::{
     Error, Result,
     model::{BackendTuning, StateTuning},
     settings::Place,
+    sql::SQL_TTL,
     units::{Span, nearest_hint, same_name},
 };
 
@@ -50,6 +51,12 @@ pub(super) fn set_state_field(state: &mut StateTuning, name: &str, text: &str) -
 }
 
 impl Assignment {
+    /// Whether it stands for `table.exec.state.ttl`, which leaves a hint in force.
+    pub fn is_job_wide_ttl(&self) -> bool {
+        (self.owner == Owner::States(None) && self.name == "ttl")
+            || (self.owner == Owner::Option && self.name == SQL_TTL)
+    }
+
     /// Returns a warning if the setting does nothing.
     pub(super) fn apply<'a>(
         &self,

@@ -10,9 +10,9 @@ use super::{
 };
 use crate::{
     Error, Result,
-    model::{BackendTuning, Interval},
+    model::{BackendTuning, Interval, LogClock},
     operator::{OperatorPlan, Streams},
-    source::{CallLog, LogLocation, Source},
+    source::{CallLog, LogLocation, Source, TappedOperator},
     state::{FlinkVersion, backend::BackendKind},
     units::{Span, nearest_hint},
 };
@@ -37,15 +37,18 @@ pub(super) fn open(file: &JobFile, target: &Target) -> Result<Option<Arc<CallLog
     CallLog::open(location, name, may_follow, target.is_followed).map(|log| Some(Arc::new(log)))
 }
 
+/// Returns a warning if the rules of that release are not known.
+pub(super) fn set_release(flink: &str, backend: &mut BackendTuning) -> Option<String> {
+    let nearest = if flink.starts_with("1.") { FlinkVersion::V1_20 } else { FlinkVersion::default() };
+    let known = flink.parse().ok();
+    backend.config.flink = known.unwrap_or(nearest);
+    known.is_none().then(|| format!("the job ran on Flink {flink}, and is replayed by the rules of {nearest}"))
+}
+
 /// Sets the backend as the job had it. Returns a warning for each way in which it cannot be.
 pub(super) fn deploy_like(log: &CallLog, backend: &mut BackendTuning) -> Vec<String> {
     let (flink, kind, interval, options) = log.deployment();
-    let mut warnings = Vec::new();
-    backend.config.flink = flink.parse().unwrap_or_else(|_| {
-        let nearest = if flink.starts_with("1.") { FlinkVersion::V1_20 } else { FlinkVersion::default() };
-        warnings.push(format!("the job ran on Flink {flink}, and is replayed by the rules of {nearest}"));
-        nearest
-    });
+    let mut warnings = Vec::from_iter(set_release(flink, backend));
     backend.config.kind = kind.parse().unwrap_or_else(|_| {
         warnings.push(format!("the job's backend is {kind}, which is not modelled; stored sizes are RocksDB's"));
         BackendKind::RocksDb
@@ -74,19 +77,28 @@ pub(super) fn sources(log: &Arc<CallLog>, streams: &mut Streams) -> Vec<Source> 
 }
 
 /// The operators, each with the position of its table in the job file, or with one past those if it has none.
-pub(super) fn operators(log: &CallLog, file: &JobFile, streams: &mut Streams) -> Result<Vec<(usize, OperatorPlan)>> {
+/// `origin` is what has them, for messages.
+pub(super) fn replayed_operators(
+    tapped: &[TappedOperator],
+    clock: LogClock,
+    origin: &str,
+    file: &JobFile,
+    streams: &mut Streams,
+) -> Result<Vec<(usize, OperatorPlan)>> {
     let tables = file.operator.items();
-    let names = || log.operators.iter().map(|operator| operator.name.as_str());
+    let names = || tapped.iter().map(|operator| operator.name.as_str());
     for (position, table) in tables.iter().enumerate() {
         let (known, section) = (&table.known, table.rest.resume());
-        let uid = known.uid.require(&format!("{:?}", log.operators[0].name))?;
+        let uid = known.uid.require(&format!("{:?}", names().next().unwrap_or_default()))?;
         if names().all(|name| name != uid) {
-            return Err(known.uid.error(format!("the log has no operator \"{uid}\"; {}", nearest_hint(&uid, names()))));
+            return Err(known
+                .uid
+                .error(format!("{origin} has no operator \"{uid}\"; {}", nearest_hint(&uid, names()))));
         }
         if tables[..position].iter().any(|earlier| earlier.known.uid == known.uid) {
             return Err(known.uid.error(format!("\"{uid}\" is listed twice")));
         }
-        let why = "a tapped operator does what its log says";
+        let why = "the operator does what Flink's does";
         known.type_name.refuse(why)?;
         known.common.retract.refuse(why)?;
         known.common.ttl_from.refuse(why)?;
@@ -96,7 +108,7 @@ pub(super) fn operators(log: &CallLog, file: &JobFile, streams: &mut Streams) ->
     let build = |(index, name): (usize, &str)| {
         let listed = tables.iter().position(|table| table.known.uid.text() == Some(name));
         let lookback = listed.and_then(|position| tables[position].known.common.lookback.get());
-        let plan = OperatorPlan::replay(&log.operators[index], log.clock(), index, lookback, streams);
+        let plan = OperatorPlan::replay(&tapped[index], clock, index, lookback, streams);
         (listed.or_else(|| unlisted.next()).unwrap_or_default(), plan)
     };
     Ok(names().enumerate().map(build).collect())

@@ -11,7 +11,8 @@ use crate::{
     units::{nearest_hint, same_name},
 };
 
-const VIEWS: [&str; 11] = [
+const VIEWS: [&str; 12] = [
+    "plan",
     "reads",
     "states",
     "expiry",

@@ -44,6 +44,7 @@ impl Job {
         if new.states.len() != self.states.len() {
             return Err(Error::new("these settings are for another job"));
         }
+        self.check_sql_tuning(new)?;
         let mut rebuilt = old.clone();
         for tunable in Tunable::changed(old, new) {
             if matches!(tunable, Tunable::State(state, _) if !self.states[state].takes_ttl) {

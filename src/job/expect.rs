@@ -170,7 +170,9 @@ impl ExpectSettings {
             (Some(operator), Some(state)) if !state.contains('/') => Some(format!("{operator}/{state}")),
             (operator, state) => state.or(operator),
         };
-        if let Some(subject) = &subject {
+        let is_sink =
+            |uid: &&String| operators.iter().any(|operator| operator.uid == **uid && operator.declared.is_sink);
+        if let Some(subject) = subject.as_ref().filter(|subject| !is_sink(subject)) {
             states_named(states, subject).map_err(|error| self.state.error(error))?;
         }
         Ok(subject)

@@ -11,6 +11,7 @@ use super::{
     operator_settings::OperatorSettings,
     schedule::ScheduleSettings,
     source_table::SourceTable,
+    sql::SqlSettings,
     tuning_settings::{BackendSettings, TtlSettings},
 };
 use crate::{
@@ -61,6 +62,8 @@ pub(super) struct InputSettings {
     pub source: Setting<Vec<SourceTable>>,
     /// The folder of a call log, which the tap wrote of a real job. It takes the place of sources, and gives the operators.
     pub call_log: Setting<String>,
+    #[schemars(flatten)]
+    pub sql: SqlSettings,
     /// Works through the input at this rate, whatever its own times are.
     pub backfill: Setting<Rate>,
     /// The share of the input's keys that is run. Figures are scaled up to all keys.

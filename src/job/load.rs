@@ -6,7 +6,8 @@ use super::{
     graph::{add_normalizations, build_operators, split_key_warnings},
     is_predefined,
     source_table::SourceTable,
-    states::{assign, resolve_state, resolve_states},
+    sql,
+    states::{assign, resolve_state, resolve_states, tie_ttls},
 };
 use crate::{
     Result, limits,
@@ -75,42 +76,55 @@ impl Job {
         let log = call_log::open(&file, target)?;
         let mut warnings =
             log.as_ref().map(|log| call_log::deploy_like(log, &mut file_tuning.backend)).unwrap_or_default();
+        let mut of_sql = Vec::new();
+        let sql = sql::open(&file, target, &mut of_sql)?;
+        warnings.extend(sql.iter().flat_map(|sql| sql::deploy_like(sql, &mut file_tuning.backend)));
+        let tapped = log.as_ref().map(|log| log.operators.clone()).or(sql.as_ref().map(|sql| sql.operators()));
         if let Some(backend) = file.backend.as_ref() {
             warnings.extend(backend.apply(&mut file_tuning.backend, &mut job_wide)?);
         }
         let (sql_ttl, job_wide) = (job_wide.ttl, file.ttl.over(job_wide)?);
 
         let mut streams = Streams::default();
-        let sources = match &log {
-            Some(log) => call_log::sources(log, &mut streams),
-            None => open_sources(&file, target, &mut streams)?,
+        let sources = match (&log, &sql) {
+            (Some(log), _) => call_log::sources(log, &mut streams),
+            (_, Some(sql)) => sql::sources(sql, &mut streams),
+            _ => open_sources(&file, target, &mut streams)?,
         };
         warnings.extend(sources.iter().flat_map(Source::warnings).cloned());
         let tables = file.operator.items();
-        if tables.is_empty() && log.is_none() {
+        if tables.is_empty() && tapped.is_none() {
             return Err(file.operator.error(
                 "the job needs an operator; add one such as\n  [[operator]]\n  type = \"dedup\"\n  key = \"customer_id\"",
             ));
         }
-        let count = log.as_ref().map_or(tables.len(), |log| log.operators.len());
+        let count = tapped.as_ref().map_or(tables.len(), |tapped| tapped.len().max(1));
         let (parallelism, key_groups) = resolve_parallelism(&file.run, count, log.as_ref().map(|log| log.key_groups))?;
-        let built = match &log {
-            Some(log) => call_log::operators(log, &file, &mut streams)?,
-            None => build_operators(tables, &target.registry, target.folder(), &mut streams)?,
+        let built = match (&log, &sql) {
+            (Some(log), _) => {
+                call_log::replayed_operators(&log.operators, log.clock(), "the log", &file, &mut streams)?
+            }
+            (_, Some(sql)) => sql::operators(sql, &file, &mut streams)?,
+            _ => build_operators(tables, &target.registry, target.folder(), &mut streams)?,
         };
         let (positions, mut operators): (Vec<usize>, Vec<OperatorPlan>) = built.into_iter().unzip();
         add_normalizations(&mut operators, &sources, &streams);
 
-        let mut states = Vec::new();
+        sql.iter().for_each(|sql| sql::add_sinks(sql, &mut operators, &mut streams));
+        let (mut states, mut untied) = (Vec::new(), Vec::new());
         for (index, (position, operator)) in positions.iter().zip(&operators).enumerate() {
             let settings = tables.get(*position).map(|table| (&table.known.ttl, &table.known.state));
-            let inherited = |state: usize| match &log {
-                Some(log) => {
-                    let logged = log.operators[index].states[state].tuning;
+            let inherited = |state: usize| match (&tapped, &operator.declared.states[state].sql) {
+                (Some(tapped), Some(sql)) if sql.is_hinted || sql.setting.is_none() => {
+                    Ok(tapped[index].states[state].tuning)
+                }
+                (Some(tapped), _) => {
+                    let logged = tapped[index].states[state].tuning;
                     file.ttl.over(StateTuning { ttl: sql_ttl.or(logged.ttl), ..logged })
                 }
-                None => Ok(job_wide),
+                (None, _) => Ok(job_wide),
             };
+            untied.extend((0..operator.declared.states.len()).flat_map(inherited));
             for (state, tuning) in resolve_states(index, operator, settings, inherited)? {
                 states.push(state);
                 file_tuning.states.push(tuning);
@@ -128,7 +142,9 @@ impl Job {
             states.push(state);
             file_tuning.states.push(tuning);
         }
-        if !(1..=limits::STATES).contains(&states.len()) {
+        tie_ttls(&states, &untied, &mut file_tuning.states);
+        warnings.extend(of_sql);
+        if !(usize::from(sql.is_none())..=limits::STATES).contains(&states.len()) {
             return Err(file.operator.error(format!(
                 "a job must have from 1 to {} states; a script declares each as [operator.state.NAME]",
                 limits::STATES
@@ -178,6 +194,7 @@ impl Job {
             silenced: file.silence.get().map(|names| names.0).unwrap_or_default(),
             sources,
             call_log: log,
+            sql,
             schemas: streams.schemas,
             operators,
             positions,
@@ -191,6 +208,7 @@ impl Job {
             warnings,
             file,
         };
+        job.check_sql_tuning(&job.tuning)?;
         job.apply_thinning();
         Ok(job)
     }

@@ -4,6 +4,7 @@ use super::{
     fields::{BACKEND_FIELDS, Field},
     rocksdb_options::{LEVELS, OPTIONS, PERIODIC_COMPACTION},
 };
+use crate::sql::SQL_TTL;
 use crate::{
     model::BackendTuning,
     state::{FlinkVersion, backend::RocksOptions},
@@ -11,7 +12,6 @@ use crate::{
 };
 
 const ROCKSDB: &str = "state.backend.rocksdb.";
-pub(crate) const SQL_TTL: &str = "table.exec.state.ttl";
 
 /// Flink's names for settings that `[backend]` has under its own.
 const ALIASES: [(&str, &str); 7] = [

@@ -12,9 +12,10 @@ use super::{
 };
 use crate::{
     model::{Action, FindingName, Tuning},
-    operator::{OperatorPlan, Upstream},
+    operator::{OperatorPlan, Port, Upstream},
     sampling::Projection,
     source::{CallLog, Location, Schema, Source},
+    sql::SqlJob,
     state::Scope,
     units::{Rate, Span},
 };
@@ -25,6 +26,8 @@ pub(crate) struct Job {
     pub sources: Vec<Source>,
     /// The log that it replays, whose operators have the same indexes as its own.
     pub call_log: Option<Arc<CallLog>>,
+    /// The SQL that Flink runs for it. Its operators are those that keep state, and then the sinks.
+    pub sql: Option<Arc<SqlJob>>,
     /// A source's schema has the source's index.
     pub schemas: Vec<Schema>,
     /// Those of the job file, each after those that it reads, and then the normalization of each upsert source.
@@ -69,8 +72,28 @@ impl Job {
         let scripts = self.operators.iter().filter_map(|operator| operator.declared.script_file.as_deref());
         let locations = self.file.input.source.items().iter().filter_map(|table| table.settings.location());
         let of_kafka = locations.flat_map(Location::kafka_files).map(|name| self.target.folder().join(name));
-        let of_sources = self.sources.iter().flat_map(Source::paths);
-        own.into_iter().chain(scripts).chain(of_sources).map(Path::to_owned).chain(of_kafka).collect()
+        let tables = self.sql.iter().flat_map(|sql| &sql.sources).map(|table| &table.source);
+        let of_sources = self.sources.iter().chain(tables).flat_map(Source::paths);
+        own.into_iter()
+            .chain(scripts)
+            .chain(of_sources)
+            .map(Path::to_owned)
+            .chain(of_kafka)
+            .chain(self.sql_file())
+            .collect()
+    }
+
+    pub fn sql_file(&self) -> Option<PathBuf> {
+        self.file.input.sql.path(&self.target)
+    }
+
+    /// Whether an operator's results leave the job.
+    pub fn is_output(&self, operator: usize) -> bool {
+        let is_read = |port: &Port| port.stream.from == Upstream::Operator(operator);
+        match self.sql {
+            Some(_) => self.operators[operator].declared.is_sink,
+            None => !self.operators.iter().flat_map(|other| &other.declared.ports).any(is_read),
+        }
     }
 
     /// Whether the job file chooses a backend, and does not just leave the default.
@@ -88,9 +111,10 @@ impl Job {
         self.file.input == other.file.input && self.has_tapped_operators_of(other)
     }
 
-    /// A log that grows may have gained operators or states.
+    /// A log that grows may have gained operators or states, and a SQL file may have been edited.
     fn has_tapped_operators_of(&self, other: &Self) -> bool {
-        self.call_log.as_ref().map(|log| &log.operators) == other.call_log.as_ref().map(|log| &log.operators)
+        self.sql.iter().zip(&other.sql).all(|(own, other)| own.is_same_as(other))
+            && self.call_log.as_ref().map(|log| &log.operators) == other.call_log.as_ref().map(|log| &log.operators)
     }
 
     /// What has been left out of its call log so far.
@@ -108,7 +132,7 @@ impl Job {
         if state.spec.scope == Scope::Keyed { self.projection_of(state.operator) } else { Projection::NONE }
     }
 
-    /// How many operators the job file lists. The rest are normalizations.
+    /// How many operators the job file lists. The rest are normalizations, or a SQL job's sinks.
     #[inline]
     pub fn listed_operators(&self) -> usize {
         self.positions.len()

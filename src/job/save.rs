@@ -66,6 +66,11 @@ fn remove_nested(item: &mut Item, name: &str) {
 impl Job {
     /// Writes the job, its input and all that was done to it to one file. `tuning` is as it was at the start.
     pub fn save_run(&self, path: &Path, tuning: &Tuning, actions: Vec<LoggedAction>, until: RunPosition) -> Result<()> {
+        if self.sql.is_some() {
+            return Err(Error::new(
+                "Not saved: a saved run cannot hold a SQL job. Save its TTLs to a job file instead.",
+            ));
+        }
         let sources = self.sources.iter().map(|source| source.copies()).collect::<Result<_>>()?;
         let has_normalizations = self.operators.len() > self.listed_operators();
         SavedRun { text: self.render_whole(tuning)?, actions, until, sources, has_normalizations }.write(path)
@@ -166,6 +171,8 @@ impl Job {
             live_flags: Vec::new(),
             operator_flags: Vec::new(),
             job_flags: Vec::new(),
+            table_flags: Vec::new(),
+            variable_flags: Vec::new(),
             tuning_flags: Vec::new(),
             ..self.target.clone()
         })

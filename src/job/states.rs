@@ -6,7 +6,7 @@ use serde::Deserialize;
 use super::{Assignment, Owner, tuning_settings::TtlSettings};
 use crate::{
     Error, Result, limits,
-    model::{StateTuning, Tuning},
+    model::{SqlState, StateTuning, Tuning},
     operator::{DeclaredState, OperatorPlan, StateDeclaration},
     settings::{ByName, Setting, settings_table},
     state::StateSpec,
@@ -51,7 +51,7 @@ settings_table!(StateSettings, TierSettings);
 
 /// One state of one of a job's operators.
 pub(crate) struct JobState {
-    /// `operator/state`.
+    /// `operator/state`, or in SQL its label.
     pub path: String,
     pub operator: usize,
     operator_uid: String,
@@ -64,6 +64,7 @@ pub(crate) struct JobState {
     pub tiers: Vec<Tier>,
     /// The state of a Flink snapshot that it starts from, if that has another name.
     pub seed: Option<String>,
+    pub sql: Option<SqlState>,
 }
 
 impl JobState {
@@ -156,7 +157,8 @@ pub(super) fn resolve_state(
 ) -> Result<(JobState, StateTuning)> {
     let state = &plan.declared.states[index];
     let mut job_state = JobState {
-        path: format!("{}/{}", plan.uid, state.spec.name),
+        path: state.sql.as_ref().map_or_else(|| format!("{}/{}", plan.uid, state.spec.name), |sql| sql.label.clone()),
+        sql: state.sql.clone(),
         operator,
         operator_uid: plan.uid.clone(),
         index,
@@ -166,7 +168,7 @@ pub(super) fn resolve_state(
         tiers: Vec::new(),
         seed: None,
     };
-    let mut tuning = if state.takes_ttl { inherited } else { StateTuning::default() };
+    let mut tuning = if state.takes_ttl || state.sql.is_some() { inherited } else { StateTuning::default() };
     if let Some(StateSettings { ttl, fixed }) = settings {
         job_state.tiers = fixed.tiers()?;
         job_state.seed = fixed.seed.get();
@@ -186,7 +188,17 @@ pub(super) fn resolve_state(
 
 /// The indexes of the states that `operator/state`, or either part alone, names.
 pub(super) fn states_named(states: &[JobState], path: &str) -> Result<Vec<usize>, String> {
-    let is_named = |state: &JobState| state.path == path || state.spec.name == path || state.operator_uid == path;
+    // The names in SQL have spaces, commas and dashes, which need not be typed as they are.
+    let letters = |name: &str| name.to_lowercase().replace(|character: char| !character.is_alphanumeric(), "");
+    let is_named = |state: &JobState| {
+        let names = [
+            &state.path,
+            &state.spec.name,
+            &state.operator_uid,
+            &format!("{}/{}", state.operator_uid, state.spec.name),
+        ];
+        names.iter().any(|name| *name == path || (state.sql.is_some() && letters(name) == letters(path)))
+    };
     let found: Vec<usize> = (0..states.len()).filter(|index| is_named(&states[*index])).collect();
     if found.is_empty() {
         let hint = nearest_hint(path, states.iter().map(|state| &state.path));
@@ -202,9 +214,31 @@ pub(super) fn assign(states: &[JobState], tuning: &mut Tuning, assignment: &Assi
         _ => (0..states.len()).collect(),
     };
     chosen.retain(|state| states[*state].takes_ttl);
-    if chosen.is_empty() && matches!(assignment.owner, Owner::States(_)) {
+    let is_of_sql_job = assignment.is_job_wide_ttl() && states.iter().all(|state| state.sql.is_some());
+    chosen.retain(|state| !is_of_sql_job || states[*state].sql.as_ref().is_some_and(|sql| !sql.is_hinted));
+    if chosen.is_empty() && matches!(assignment.owner, Owner::States(_)) && !is_of_sql_job {
         return Err(Error::at(&assignment.place, TAKES_NO_TTL));
     }
+    let before = tuning.states.clone();
     let tunings = tuning.states.iter_mut().enumerate().filter(|(index, _)| chosen.contains(index));
-    assignment.apply(&mut tuning.backend, tunings.map(|(_, state)| state))
+    let warning = assignment.apply(&mut tuning.backend, tunings.map(|(_, state)| state))?;
+    tie_ttls(states, &before, &mut tuning.states);
+    Ok(warning)
+}
+
+/// One TTL of a SQL plan may govern several states, so a change of one of them changes all.
+pub(super) fn tie_ttls(states: &[JobState], old: &[StateTuning], new: &mut [StateTuning]) {
+    let settings: Vec<Option<usize>> = states.iter().map(|state| state.sql.as_ref()?.setting).collect();
+    let changes = settings
+        .iter()
+        .zip(old)
+        .zip(new.iter())
+        .filter(|((setting, old), new)| setting.is_some() && old.ttl != new.ttl);
+    for (changed, ttl) in changes.map(|((setting, _), new)| (setting, new.ttl)).collect::<Vec<_>>() {
+        settings
+            .iter()
+            .zip(new.iter_mut())
+            .filter(|(setting, _)| *setting == changed)
+            .for_each(|(_, state)| state.ttl = ttl);
+    }
 }

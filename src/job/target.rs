@@ -1,6 +1,8 @@
 //! What the command line names: a job file, a sample job or a data file, with flags over it.
 
 use std::{
+    fs::File,
+    io::Read,
     path::{Path, PathBuf},
     sync::Arc,
 };
@@ -17,6 +19,7 @@ use crate::{
     source::{
         LiveSource, LiveSources, Location, Schema, Source, SourceContext, StandardInput, cannot_open, is_call_log,
     },
+    sql::JavaOptions,
     stored::SavedRun,
     units::{Share, Size, nearest_hint},
 };
@@ -36,6 +39,8 @@ pub(super) enum Origin {
     Data(String),
     /// A call log's folder.
     CallLog(String),
+    /// A SQL script or a compiled plan.
+    Sql(String),
     /// A saved run.
     Saved(PathBuf),
 }
@@ -59,6 +64,11 @@ pub(crate) struct Target {
     pub operator_flags: Vec<Flag>,
     /// Flags for the top level of the job file.
     pub job_flags: Vec<Flag>,
+    /// `--table`: a SQL table's name, and where its rows are.
+    pub table_flags: Vec<(String, String)>,
+    /// `--var`: the value of each of the SQL's variables.
+    pub variable_flags: Vec<(String, String)>,
+    pub java: JavaOptions,
     /// These are applied once the job is loaded, so that they override the settings of every state.
     pub tuning_flags: Vec<Assignment>,
     pub registry: Registry,
@@ -96,6 +106,7 @@ impl Target {
             (Ok(_), _) if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml")) => {
                 Origin::File(path.into())
             }
+            (Ok(_), _) if is_sql(path) => Origin::Sql(name.into()),
             (Ok(_), None) if is_call_log(path) => Origin::CallLog(name.into()),
             (Ok(kind), _) if !kind.is_dir() || sample.is_none() => Origin::Data(name.into()),
             // A URL may hold a password, so it is not quoted.
@@ -123,6 +134,9 @@ impl Target {
             source_flags: Vec::new(),
             operator_flags: Vec::new(),
             job_flags: Vec::new(),
+            table_flags: Vec::new(),
+            variable_flags: Vec::new(),
+            java: JavaOptions::default(),
             tuning_flags: Vec::new(),
             registry: Registry::default(),
             keeps_all_columns: false,
@@ -143,6 +157,11 @@ impl Target {
         matches!(self.origin, Origin::CallLog(_))
     }
 
+    /// Whether it is a SQL file, or a job file that has SQL.
+    pub fn is_sql(&self) -> bool {
+        self.text().and_then(|text| Node::parse("", &text)).is_ok_and(|tree| tree.get("sql").is_some())
+    }
+
     /// The folder that the job's paths are relative to.
     pub(super) fn folder(&self) -> &Path {
         self.file().and_then(Path::parent).unwrap_or(Path::new(""))
@@ -153,7 +172,9 @@ impl Target {
         let name = match &self.origin {
             Origin::File(path) | Origin::Saved(path) => path.as_path(),
             Origin::Sample(name, _) => Path::new(name),
-            Origin::Data(name) | Origin::CallLog(name) => Path::new(if name == "-" { "stdin" } else { name }),
+            Origin::Data(name) | Origin::CallLog(name) | Origin::Sql(name) => {
+                Path::new(if name == "-" { "stdin" } else { name })
+            }
         };
         name.file_prefix().unwrap_or("job".as_ref()).to_string_lossy().into_owned()
     }
@@ -165,6 +186,7 @@ impl Target {
             Origin::Sample(_, text) => Ok((*text).into()),
             Origin::Data(_) => Ok(String::new()),
             Origin::CallLog(name) => Ok(format!("version = {FORMAT_VERSION}\ncall_log = {}\n", toml_edit::value(name))),
+            Origin::Sql(name) => Ok(format!("version = {FORMAT_VERSION}\nsql = {}\n", toml_edit::value(name))),
             Origin::Saved(_) => Ok(self.saved.as_ref().map(|saved| saved.text.clone()).unwrap_or_default()),
         }
     }
@@ -174,12 +196,17 @@ impl Target {
         let label = match &self.origin {
             Origin::File(path) | Origin::Saved(path) => path.display().to_string(),
             Origin::Sample(name, _) => format!("{name}.toml"),
-            Origin::Data(_) | Origin::CallLog(_) => String::new(),
+            Origin::Data(_) | Origin::CallLog(_) | Origin::Sql(_) => String::new(),
         };
         let tree = Node::parse(&label, text)?;
         let mut data_flags = self.source_flags.iter().chain(&self.operator_flags);
         if let Some((_, _, place)) = data_flags.next().filter(|_| tree.get("call_log").is_some()) {
             return Err(Error::at(place, "this is for data and its operators; a call log has its own"));
+        }
+        if tree.get("sql").is_some() {
+            return self.sql_patches(&tree).map(|patches| (tree, patches));
+        } else if !(self.table_flags.is_empty() && self.variable_flags.is_empty()) {
+            return Err(Error::new("--table and --var are for a SQL job"));
         }
         let mut patches = self.data_patches();
         for (list, flags) in [("source", &self.source_flags), ("operator", &self.operator_flags)] {
@@ -194,25 +221,77 @@ impl Target {
         for patch in &patches {
             patched.apply(patch);
         }
-        patches.extend(self.live_patches(patched.get("source").map_or(&[], Node::items))?);
+        patches.extend(self.live_patches(&self.live_flags, patched.get("source").map_or(&[], Node::items))?);
         patches.extend(self.job_flags.iter().map(|flag| patch(None, flag)));
         Ok((tree, patches))
+    }
+
+    /// The flags about data go to `[tables]`, since only the planner knows which sources there are.
+    fn sql_patches(&self, tree: &Node) -> Result<Vec<Patch>> {
+        if let Some((_, _, place)) = self.operator_flags.first() {
+            return Err(Error::at(place, "this is for a model's operators; SQL has its own"));
+        }
+        let at = |path: [&str; 2], text: &str, place: &Place| Patch {
+            path: path.map(|key| Step::Key(key.into())).into(),
+            text: text.into(),
+            place: place.clone(),
+        };
+        let (of_kafka, of_any): (Vec<_>, Vec<_>) =
+            self.live_flags.iter().cloned().partition(|(key, ..)| is_for_kafka(key));
+        let mut patches: Vec<Patch> = self
+            .source_flags
+            .iter()
+            .chain(&of_any)
+            .map(|(key, text, place)| at(["tables", key], text, place))
+            .collect();
+        patches.extend(
+            self.variable_flags.iter().map(|(name, text)| at(["variables", name], text, &Place::named("--var"))),
+        );
+        let mut patched = tree.clone();
+        for (table, name) in &self.table_flags {
+            let sources = patched.get("source").map_or(&[][..], Node::items);
+            if sources.iter().any(|source| source.get("name").is_some_and(|own| own.text() == Ok(table))) {
+                return Err(Error::at("--table", format!("{table} has a source already")));
+            }
+            // A job file's paths are relative to its folder, and a flag's are not.
+            let is_as_given = self.file().is_none() || name == "-" || name.starts_with(KAFKA);
+            let name = if is_as_given {
+                name.clone()
+            } else {
+                std::path::absolute(name).map_err(Error::new)?.display().to_string()
+            };
+            let (index, settings) =
+                (sources.len(), self.location_of(&name).into_iter().chain([("name", table.as_str())]));
+            for (key, text) in settings {
+                patched.apply(
+                    patches.push_mut(patch(Some(("source", index)), &(key, text.into(), Place::named("--table")))),
+                );
+            }
+        }
+        patches.extend(self.live_patches(&of_kafka, patched.get("source").map_or(&[], Node::items))?);
+        patches.extend(self.job_flags.iter().map(|flag| patch(None, flag)));
+        Ok(patches)
+    }
+
+    /// The settings of a source that reads a path or a topic's URL.
+    fn location_of<'a>(&self, name: &'a str) -> Vec<(&'static str, &'a str)> {
+        match name.strip_prefix(KAFKA).and_then(|rest| rest.split_once('/')) {
+            Some((brokers, topic)) => vec![("kafka.brokers", brokers), ("kafka.topic", topic)],
+            None => vec![(if self.is_followed { "follow" } else { "file" }, name)],
+        }
     }
 
     /// A data file's job has one source and one `dedup`.
     fn data_patches(&self) -> Vec<Patch> {
         let Origin::Data(name) = &self.origin else { return Vec::new() };
-        let settings = match name.strip_prefix(KAFKA).and_then(|rest| rest.split_once('/')) {
-            Some((brokers, topic)) => vec![("source", "kafka.brokers", brokers), ("source", "kafka.topic", topic)],
-            None => vec![("source", if self.is_followed { "follow" } else { "file" }, name.as_str())],
-        };
-        let settings = settings.into_iter().chain([("operator", "type", "dedup")]);
+        let of_source = self.location_of(name).into_iter().map(|(key, text)| ("source", key, text));
+        let settings = of_source.chain([("operator", "type", "dedup")]);
         settings.map(|(list, key, text)| patch(Some((list, 0)), &(key, text.into(), Place::named("")))).collect()
     }
 
     /// Gives each live flag to the sources that can take it, and fails if there is none. The sources are still
     /// untyped here, since a flag may be what makes one valid.
-    fn live_patches(&self, sources: &[Node]) -> Result<Vec<Patch>> {
+    fn live_patches(&self, flags: &[Flag], sources: &[Node]) -> Result<Vec<Patch>> {
         let is_kafka = |source: &Node| source.get("kafka").is_some();
         let is_live = |source: &Node| {
             let file = source.get("file").and_then(|file| file.text().ok());
@@ -221,8 +300,8 @@ impl Target {
                 || file.is_some_and(|name| self.live_sources.follows_pipe(name, self.folder()))
         };
         let mut patches = Vec::new();
-        for flag @ (key, _, place) in &self.live_flags {
-            let is_for_kafka = key.starts_with("kafka.") || *key == "until";
+        for flag @ (key, _, place) in flags {
+            let is_for_kafka = is_for_kafka(key);
             let takes = |source: &Node| if is_for_kafka { is_kafka(source) } else { is_live(source) };
             // `capture` sets `until` itself, whatever the source is.
             if !sources.iter().any(takes) && *key != "until" {
@@ -240,7 +319,7 @@ impl Target {
     }
 
     /// The job file's settings, with the fix laid over them if that is applied, and then the flags.
-    pub(super) fn job_file(&self) -> Result<JobFile> {
+    pub(super) fn tree(&self) -> Result<Node> {
         let (mut tree, patches) = self.parse_with_patches(&self.text()?)?;
         if self.is_fixed {
             apply_fix(&mut tree)?;
@@ -248,7 +327,11 @@ impl Target {
         for patch in &patches {
             tree.apply(patch);
         }
-        JobFile::read(&tree)
+        Ok(tree)
+    }
+
+    pub(super) fn job_file(&self) -> Result<JobFile> {
+        JobFile::read(&self.tree()?)
     }
 
     pub(super) fn source_context(&self, source: usize, named_columns: Vec<String>) -> SourceContext<'_> {
@@ -303,6 +386,20 @@ impl Target {
         }
         Err(Error::new("there is no live source here: name a Kafka topic, a pipe, or a file with --follow"))
     }
+}
+
+fn is_for_kafka(key: &str) -> bool {
+    key.starts_with("kafka.") || key == "until"
+}
+
+/// A compiled plan is JSON that starts with Flink's version.
+fn is_sql(path: &Path) -> bool {
+    let has_extension = |wanted| path.is_file() && path.extension().is_some_and(|own| own.eq_ignore_ascii_case(wanted));
+    let mut head = String::new();
+    has_extension("sql")
+        || (has_extension("json")
+            && File::open(path).and_then(|file| file.take(64).read_to_string(&mut head)).is_ok()
+            && head.contains("\"flinkVersion\""))
 }
 
 /// The patch for a flag's setting: in one table of a list such as `[[source]]`, or else at the top level.

@@ -91,6 +91,8 @@ pub(crate) enum Command {
     Save,
     /// Reads the job file again.
     Reload,
+    /// Starts again with made-up rows for each SQL table that has none.
+    GenerateRows,
     Silence(FindingName),
     Ask(Query),
 }

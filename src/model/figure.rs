@@ -28,7 +28,11 @@ pub(crate) enum Figure {
     FailedRestores,
     Misses,
     SafeTtl,
+    WrongKeys,
+    Rows,
+    WrongRows,
 }
+
 named!(Figure {
     "live" => Live, "expired" => Expired, "without_ttl" => WithoutTtl, "peak_live" => PeakLive, "ghosts" => Ghosts,
     "revived" => Revived, "served_stale" => ServedStale, "removed" => Removed, "live_size" => LiveSize, "stored" => Stored,
@@ -36,6 +40,9 @@ named!(Figure {
     "wrong_share" => WrongShare, "window_difference" => WindowDifference, "retractions_dropped" => RetractionsDropped,
     "checkpoint" => Checkpoint, "uploaded" => Uploaded, "checkpoint_time" => CheckpointTime, "failed_restores" => FailedRestores,
     "misses" => Misses, "safe_ttl" => SafeTtl,
+    "wrong_keys" => WrongKeys,
+    "rows" => Rows,
+    "wrong_rows" => WrongRows,
 });
 
 enum Measure {
@@ -81,10 +88,10 @@ impl Figure {
         let of_states =
             |figure: fn(&StateSummary) -> u64| states.iter().map(|state| figure(&summary.states[*state])).sum::<u64>();
         let operators = || {
-            summary
-                .operators
-                .iter()
-                .filter(|operator| states.iter().any(|state| summary.states[*state].operator == operator.uid))
+            summary.operators.iter().filter(|operator| match summary.sql {
+                Some(_) => summary.sinks.iter().any(|sink| sink.table == operator.uid),
+                None => states.iter().any(|state| summary.states[*state].operator == operator.uid),
+            })
         };
         let of_operators = |figure: fn(&OperatorSummary) -> Option<u64>| operators().map(figure).sum::<Option<u64>>();
         let live = of_states(|state| state.live_entries);
@@ -106,6 +113,17 @@ impl Figure {
             Self::Stored => of_states(|state| state.stored_bytes),
             Self::PeakStored => of_states(|state| state.peak_stored_bytes),
             Self::Emitted => of_operators(|operator| Some(operator.emitted))?,
+            Self::Wrong | Self::WrongShare if summary.sql.is_some() && states.len() < summary.states.len() => {
+                states.iter().map(|state| summary.states[*state].blamed).sum::<Option<u64>>()?
+            }
+            Self::Rows => summary.sinks.iter().map(|sink| sink.rows).reduce(|a, b| a + b)?,
+            Self::WrongRows => summary.sinks.iter().map(|sink| sink.wrong_rows).reduce(|a, b| a + b)?,
+            Self::WrongKeys => summary
+                .damage
+                .iter()
+                .filter(|damage| damage.is_output)
+                .filter_map(|damage| Some(damage.final_table.as_ref()?.wrong()))
+                .reduce(|a, b| a + b)?,
             Self::Wrong | Self::WrongShare => of_operators(|operator| operator.wrong)?,
             Self::RetractionsDropped => {
                 of_operators(|operator| operator.counters.get("retractions_dropped").copied().or(Some(0)))?

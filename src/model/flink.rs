@@ -163,5 +163,7 @@ pub(crate) enum Dialect {
     Sql,
     Conf,
     SampleSql,
+    /// The compiled plan of a SQL job.
+    Plan,
 }
-named!(Dialect { "java" => Java, "python" => Python, "sql" => Sql, "conf" => Conf, "sample-sql" => SampleSql });
+named!(Dialect { "java" => Java, "python" => Python, "sql" => Sql, "conf" => Conf, "sample-sql" => SampleSql, "plan" => Plan });

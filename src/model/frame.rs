@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Activity, Cause, History, Inspection, Summary, Tuning, Verdict, Version, Watched};
+use super::{Activity, Cause, Expiry, History, Inspection, Summary, Tuning, Verdict, Version, Watched, WrongKind};
 use crate::units::{Millis, Rate, Span};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -119,6 +119,9 @@ pub(crate) struct Frame {
     pub notice: Option<Notice>,
     /// Which checkpoint the engine went on from, and what its settings overrode.
     pub resumed: Option<String>,
+    /// What Flink is doing for a SQL job, while viewers wait for it.
+    #[serde(default)]
+    pub waiting_for: Option<String>,
     /// Set by a viewer whose engine has gone away. The figures are then the last that it sent.
     #[serde(skip)]
     pub is_disconnected: bool,
@@ -150,4 +153,14 @@ pub(crate) struct WrongResult {
     pub cause: Cause,
     pub expected: String,
     pub actual: String,
+    #[serde(default)]
+    pub kind: WrongKind,
+    /// Where both gave a row: the fields that differ, and by how much.
+    #[serde(default)]
+    pub difference: Option<String>,
+    /// The row that it came of, where that is known.
+    #[serde(default)]
+    pub input: Option<String>,
+    #[serde(default)]
+    pub expiry: Option<Expiry>,
 }

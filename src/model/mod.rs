@@ -1,6 +1,7 @@
 //! Plain serde types that the engine, the reports and the screen share.
 
 mod command;
+mod damage;
 mod event;
 mod figure;
 mod finding;
@@ -11,6 +12,7 @@ mod keys;
 mod reads;
 mod recorder;
 mod run;
+mod sql;
 mod summary;
 mod sweep;
 mod tapped_call;
@@ -19,6 +21,7 @@ mod value;
 mod version;
 
 pub(crate) use command::*;
+pub(crate) use damage::*;
 pub(crate) use event::Fields;
 pub use event::{Change, Column, Event};
 pub(crate) use figure::Figure;
@@ -30,6 +33,7 @@ pub(crate) use keys::*;
 pub(crate) use reads::*;
 pub(crate) use recorder::Recorder;
 pub(crate) use run::*;
+pub(crate) use sql::*;
 pub(crate) use summary::*;
 pub(crate) use sweep::*;
 pub(crate) use tapped_call::*;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{CallLogSummary, Finding, Reads};
+use super::{CallLogSummary, Damage, Finding, Reads, SinkSummary, SqlState, SqlSummary};
 use crate::{
     state::{
         Kind, Scope,
@@ -40,12 +40,19 @@ pub(crate) struct Summary {
     pub failed_restores: u64,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub call_log: Option<CallLogSummary>,
+    /// For each operator or sink whose results are compared with the twin's.
+    #[serde(default)]
+    pub damage: Vec<Damage>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub sinks: Vec<SinkSummary>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sql: Option<SqlSummary>,
 }
 
 impl Summary {
-    /// The prefix for a figure: `~` if figures are scaled up from fewer keys.
+    /// The prefix for a figure: `~` if figures are scaled up from fewer keys, or stand in for a run on Flink.
     pub fn about(&self) -> &'static str {
-        if self.projected_by > 1.0 { "~" } else { "" }
+        if self.projected_by > 1.0 || self.sql.as_ref().is_some_and(|sql| sql.is_estimate) { "~" } else { "" }
     }
 
     /// Expired entries that were removed, and wrong results, over the whole job.
@@ -54,6 +61,10 @@ impl Summary {
             self.states.iter().map(|state| state.entries.lost()).sum(),
             self.operators.iter().filter_map(|operator| operator.wrong).sum(),
         )
+    }
+
+    pub fn damage_of(&self, operator: &OperatorSummary) -> Option<&Damage> {
+        self.damage.iter().find(|damage| damage.operator == operator.uid)
     }
 
     pub fn operator_of(&self, state: &StateSummary) -> Option<&OperatorSummary> {
@@ -170,14 +181,19 @@ pub(crate) struct StateSummary {
     pub levels: Vec<Level>,
     pub subtask_stored_bytes: Vec<u64>,
     pub tiers: Vec<TierSummary>,
-    /// Of a call log only.
+    /// The wrong results at the job's outputs that are traced to its expiry. `None` without the twin.
+    #[serde(default)]
+    pub blamed: Option<u64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sql: Option<SqlState>,
+    /// Of a call log or SQL only.
     #[serde(flatten)]
     pub reads: Option<Reads>,
 }
 
 impl StateSummary {
     pub fn path(&self) -> String {
-        format!("{}/{}", self.operator, self.name)
+        self.sql.as_ref().map_or_else(|| format!("{}/{}", self.operator, self.name), |sql| sql.label.clone())
     }
 
     /// The largest subtask's size divided by the mean.

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::{Column, Counter, Input, RowProperties, SqlForm, Stream, Upstream};
 use crate::{
-    model::{Cause, OperatorSummary},
+    model::{Cause, OperatorSummary, SqlState},
     source::RequiredFields,
     state::{MapState, StateSpec},
     units::Span,
@@ -31,6 +31,7 @@ pub(crate) struct DeclaredState {
     pub takes_ttl: bool,
     /// The operator has no use for it on this input. It takes settings, which change nothing.
     pub is_unused: bool,
+    pub sql: Option<SqlState>,
 }
 
 /// A broadcast input whose rows give one of the operator's states a new TTL.
@@ -78,6 +79,8 @@ pub(crate) struct Declared {
     pub emits_first_per_key: bool,
     /// Whether it stands for a tapped operator: its results are its reads, each a state's name and the entries found.
     pub emits_reads: bool,
+    /// Whether it stands for a SQL job's sink, whose wrong results Flink has counted.
+    pub is_sink: bool,
     /// How many counts it keeps after those of its counters. They are not reported by name.
     pub unnamed_counts: usize,
     /// `None` if Flink SQL has no such operator.

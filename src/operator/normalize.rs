@@ -32,7 +32,12 @@ impl OperatorPlan {
             type_name: "normalize",
             declared: Declared {
                 ports: vec![Port { stream: source.clone(), required, bucket: None, is_broadcast: false }],
-                states: vec![DeclaredState { spec: descriptor.spec.clone(), takes_ttl: true, is_unused: false }],
+                states: vec![DeclaredState {
+                    spec: descriptor.spec.clone(),
+                    takes_ttl: true,
+                    is_unused: false,
+                    sql: None,
+                }],
                 cause: Some(Cause::DuplicateLetThrough),
                 sql_form: Some(SqlForm::ChangelogNormalize),
                 ..Declared::default()

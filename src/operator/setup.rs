@@ -79,7 +79,12 @@ impl Setup<'_> {
 
     /// Declares a state. Its TTL comes from the job file, where it can be tuned, not from the descriptor.
     pub fn state<S: State>(&mut self, descriptor: StateDescriptor<S>) -> S {
-        self.declared.states.push(DeclaredState { spec: descriptor.spec.clone(), takes_ttl: true, is_unused: false });
+        self.declared.states.push(DeclaredState {
+            spec: descriptor.spec.clone(),
+            takes_ttl: true,
+            is_unused: false,
+            sql: None,
+        });
         descriptor.into_handle(self.declared.states.len() - 1)
     }
 

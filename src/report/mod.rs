@@ -11,6 +11,7 @@ mod prometheus;
 pub(crate) mod reads;
 mod results;
 mod review;
+pub(crate) mod sql;
 mod table;
 pub(crate) mod text;
 

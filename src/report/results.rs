@@ -16,11 +16,13 @@ use crate::{
     units::Millis,
 };
 
+type Columns = Vec<(String, Column)>;
+
 pub(crate) struct ResultLines {
     path: PathBuf,
     file: BufWriter<File>,
-    /// The uid and columns of each operator of the job file.
-    operators: Vec<(String, Vec<(String, Column)>)>,
+    /// The uid and columns of each operator of the job file, or of each of a SQL job's sinks.
+    operators: Vec<Option<(String, Columns)>>,
 }
 
 #[derive(Serialize)]
@@ -49,9 +51,10 @@ impl ResultLines {
         let columns = |schema: usize| {
             job.schemas[schema].named_slots().into_iter().map(|(name, column)| (name.into(), column)).collect()
         };
-        let operators = job.operators[..job.listed_operators()]
-            .iter()
-            .map(|operator| (operator.uid.clone(), columns(operator.output.schema)))
+        let is_written =
+            |index: usize| if job.sql.is_some() { job.is_output(index) } else { index < job.listed_operators() };
+        let operators = (job.operators.iter().enumerate())
+            .map(|(index, operator)| is_written(index).then(|| (operator.uid.clone(), columns(operator.output.schema))))
             .collect();
         Ok(Self {
             path: path.into(),
@@ -61,7 +64,7 @@ impl ResultLines {
     }
 
     pub fn write(&mut self, operator: usize, key: &Key, result: &Event) -> Result<()> {
-        let Some((uid, columns)) = self.operators.get(operator) else { return Ok(()) };
+        let Some((uid, columns)) = &self.operators[operator] else { return Ok(()) };
         let key = key.texts().collect::<Vec<_>>().join(",");
         let line = Line {
             operator: uid,

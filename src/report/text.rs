@@ -4,7 +4,7 @@ use super::{
     Table,
     advice::findings_text,
     format::{estimate, estimate_sign, lines, money, or_blank},
-    reads,
+    reads, sql,
 };
 use crate::{
     model::{OperatorSummary, Skip, StateSummary, Summary},
@@ -61,6 +61,19 @@ pub(crate) fn ttl(state: &StateSummary) -> String {
     }
 }
 
+/// Where a SQL state's TTL comes from.
+pub(crate) fn ttl_origin(state: &StateSummary) -> &'static str {
+    match &state.sql {
+        Some(sql) if sql.setting.is_none() => "Timers or the rows themselves clear it, and no TTL applies.",
+        Some(sql) if sql.is_by_timers => {
+            "The operator clears a key that has been idle for 1 to 1.5 times table.exec.state.ttl."
+        }
+        Some(sql) if sql.is_hinted => "The SQL gives it a TTL by a STATE_TTL hint.",
+        Some(_) => "The SQL gives it table.exec.state.ttl.",
+        None => "",
+    }
+}
+
 pub(crate) const EVENT_TIME_NOTE: &str = "* by event time: a what-if, not in Flink";
 
 pub(crate) fn kind(state: &StateSummary) -> String {
@@ -97,11 +110,12 @@ pub(crate) fn states(summary: &Summary) -> Table {
         let sizes = [
             estimate(state.stored_bytes, state.stored_range, |bytes| Size(bytes).to_string()),
             or_blank(state.twin_entries.map(about)),
+            or_blank(state.blamed.filter(|wrong| *wrong > 0 && summary.states.len() > 1).map(about)),
         ];
         [state.path(), kind(state), ttl(state)].into_iter().chain(counts).chain(sizes).collect()
     };
     Table::new(
-        &["state", "kind", "ttl", "live", "expired", "peak live", "stored", "without TTL"],
+        &["state", "kind", "ttl", "live", "expired", "peak live", "stored", "without TTL", "blamed"],
         3,
         summary.states.iter().map(row),
     )
@@ -180,11 +194,24 @@ pub(crate) fn summary(summary: &Summary) -> String {
         ))
     });
     let what_if = summary.states.iter().any(|state| state.ages_by_event_time).then(|| format!("  {EVENT_TIME_NOTE}"));
+    if let Some(own) = summary.sql.as_ref().filter(|sql| !sql.has_data) {
+        let row = |state: &StateSummary| vec![state.path(), kind(state), ttl(state), ttl_origin(state).into()];
+        let states = Table::new(&["state", "kind", "ttl", ""], 4, summary.states.iter().map(row));
+        return [
+            lines([format!("{} · Flink {} · no rows", summary.job, summary.flink)]),
+            sql::plan(own).text(),
+            states.text(),
+        ]
+        .join("\n");
+    }
     let mut parts = vec![
         lines([heading(summary), input(summary)]),
-        match summary.call_log {
-            Some(_) => reads::table(summary).text() + lines([reads::LEGEND.into()]).as_str(),
-            None => operators(summary).text() + lines(notes).as_str(),
+        match (&summary.call_log, &summary.sql) {
+            (Some(_), _) => reads::table(summary).text() + lines([reads::LEGEND.into()]).as_str(),
+            (_, Some(own)) => {
+                format!("{}\n{}{}", sql::plan(own).text(), sql::sinks(summary).text(), lines(sql::failure(summary)))
+            }
+            _ => operators(summary).text() + lines(notes).as_str(),
         },
         states(summary).text() + lines(skew.chain(what_if)).as_str(),
     ];

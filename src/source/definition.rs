@@ -3,8 +3,8 @@
 use std::{path::Path, sync::Arc};
 
 use super::{
-    CallLog, Connector, Copies, LiveSource, Loaded, Outline, Progress, RequiredFields, Schema, SourceContext,
-    SourceSettings, ValueOutline,
+    CallLog, ColumnTimes, Connector, Copies, LiveSource, Loaded, Outline, Progress, RequiredFields, Schema,
+    SourceContext, SourceSettings, ValueOutline,
     changelog::Changelog,
     file::{FileSource, Input, LineReader, RecordBuilder},
     filter::Filter,
@@ -28,6 +28,8 @@ enum Origin {
     Generator(Arc<Generator>),
     /// The records of the log's operator with this index.
     CallLog(Arc<CallLog>, usize),
+    /// What one of a SQL job's operators or sinks did. Each run on Flink gives its records.
+    Flink,
 }
 
 /// A source whose settings are checked, and whose columns are known.
@@ -101,11 +103,20 @@ impl Source {
 
     /// One of a log's operators as a source. Each event is a key, and the calls that one event or timer made under it.
     pub fn of_call_log(log: Arc<CallLog>, operator: usize) -> (Self, Schema) {
-        let name = format!("calls of {}", log.operators[operator].name);
+        Self::of_calls(&log.clone().operators[operator].name, Origin::CallLog(log, operator))
+    }
+
+    /// The same for an operator or a sink of a SQL job.
+    pub fn of_flink(operator: &str) -> (Self, Schema) {
+        Self::of_calls(operator, Origin::Flink)
+    }
+
+    fn of_calls(operator: &str, origin: Origin) -> (Self, Schema) {
+        let name = format!("calls of {operator}");
         let schema = Schema::complete(&name, vec!["key".into(), "calls".into()]);
         let source = Self {
             name,
-            origin: Origin::CallLog(log, operator),
+            origin,
             filter: Filter::default(),
             changelog: Changelog::default(),
             is_preloaded: false,
@@ -131,6 +142,7 @@ impl Source {
             }
             Origin::Generator(generator) => Ok(Loaded::generated(generator, schema, &self.filter, &self.changelog)),
             Origin::CallLog(log, operator) => Loaded::of_call_log(log, *operator, log.is_followed, progress),
+            Origin::Flink => Err(crate::Error::new("only a run on Flink gives these calls")),
         }
     }
 
@@ -143,7 +155,7 @@ impl Source {
     pub fn flow(&self) -> Option<(Rate, u64)> {
         match &self.origin {
             Origin::Generator(generator) => Some((generator.rate, generator.keys)),
-            Origin::File(_) | Origin::Live { .. } | Origin::CallLog(..) => None,
+            Origin::File(_) | Origin::Live { .. } | Origin::CallLog(..) | Origin::Flink => None,
         }
     }
 
@@ -162,8 +174,16 @@ impl Source {
                     ..detected
                 }
             }
-            Origin::Generator(_) | Origin::CallLog(..) => Outline::of_generator(),
+            Origin::Generator(_) | Origin::CallLog(..) | Origin::Flink => Outline::of_generator(),
         }
+    }
+
+    /// Reads the times in one of its columns.
+    pub fn column_times(&self, column: &str) -> ColumnTimes {
+        let (Origin::File(file) | Origin::Live { format: file, .. }) = &self.origin else {
+            return ColumnTimes::new(column, None);
+        };
+        ColumnTimes::new(column, file.time_format.clone())
     }
 
     /// The format of a topic's first value. `None` for any other source, and before a value has come.
@@ -197,7 +217,7 @@ impl Source {
             Origin::File(file) => file.paths().collect(),
             Origin::Live { source, .. } if let Connector::Files(path) = &source.connector => vec![path],
             Origin::CallLog(log, _) => log.path().into_iter().collect(),
-            Origin::Live { .. } | Origin::Generator(_) => Vec::new(),
+            Origin::Live { .. } | Origin::Generator(_) | Origin::Flink => Vec::new(),
         }
     }
 
@@ -208,7 +228,7 @@ impl Source {
             Origin::Live { source, .. } => source.copies(),
             // A log's sources share its files.
             Origin::CallLog(log, 0) => log.copies(),
-            Origin::Generator(_) | Origin::CallLog(..) => Ok(Vec::new()),
+            Origin::Generator(_) | Origin::CallLog(..) | Origin::Flink => Ok(Vec::new()),
         }
     }
 
@@ -221,7 +241,7 @@ impl Source {
     pub fn preview(&self, schema: &Schema, rows: usize) -> Vec<Vec<String>> {
         match &self.origin {
             Origin::File(file) | Origin::Live { format: file, .. } => file.preview(schema, rows),
-            Origin::Generator(_) | Origin::CallLog(..) => Vec::new(),
+            Origin::Generator(_) | Origin::CallLog(..) | Origin::Flink => Vec::new(),
         }
     }
 
@@ -229,7 +249,7 @@ impl Source {
     pub fn place(&self, line: u64) -> String {
         match &self.origin {
             Origin::File(file) | Origin::Live { format: file, .. } => file.place(line),
-            Origin::Generator(_) | Origin::CallLog(..) => format!("{}, event {line}", self.name),
+            Origin::Generator(_) | Origin::CallLog(..) | Origin::Flink => format!("{}, event {line}", self.name),
         }
     }
 }

@@ -10,7 +10,7 @@ use super::{
     filter::Filter,
     generator::{Generator, GeneratorPlan},
     live::{LiveFeed, ReadUntil},
-    spool::{Spool, SpoolWriter},
+    spool::{GrowingSpool, RecordWriter, Spool, SpoolWriter},
 };
 use crate::{Error, Result, units::Millis};
 
@@ -39,6 +39,8 @@ enum Content {
     Live(Box<LiveFeed>),
     /// One operator of a call log that still grows. Each run reads the log itself.
     FollowedLog(Arc<CallLog>, usize),
+    /// What Flink gives as it runs SQL.
+    Growing(GrowingSpool),
 }
 
 impl Loaded {
@@ -107,8 +109,14 @@ impl Loaded {
         Ok(Self { content, rows, first: log.start, last, skips: Skips::default(), filtered: 0, warnings: Vec::new() })
     }
 
+    /// The records that a writer publishes, from this time on.
+    pub fn growing(writer: &RecordWriter, first: Millis) -> Self {
+        let content = Content::Growing(writer.shared.clone());
+        Self { content, rows: 0, first, last: first, skips: Skips::default(), filtered: 0, warnings: Vec::new() }
+    }
+
     pub fn is_live(&self) -> bool {
-        matches!(self.content, Content::Live(_) | Content::FollowedLog(..))
+        matches!(self.content, Content::Live(_) | Content::FollowedLog(..) | Content::Growing(_))
     }
 
     /// The approximate size in bytes of the longest row. Unknown for a live source.
@@ -116,7 +124,7 @@ impl Loaded {
         match &self.content {
             Content::Spool(spool) => Some(spool.widest_row),
             Content::Generated(plan) => Some(plan.widest_row()),
-            Content::Live(_) | Content::FollowedLog(..) => None,
+            Content::Live(_) | Content::FollowedLog(..) | Content::Growing(_) => None,
         }
     }
 
@@ -133,6 +141,15 @@ impl Loaded {
             Content::Live(feed) if is_frozen => Self::parsed(feed.clone().spool(ReadUntil::Now, progress)?, LABEL),
             Content::Live(feed) => Self::live(LiveFeed::clone(feed), LABEL, progress),
             Content::FollowedLog(log, operator) if is_frozen => Self::of_call_log(log, *operator, false, progress),
+            Content::Growing(growing) if is_frozen => {
+                let (spool, until) = growing.so_far();
+                Ok(Self {
+                    rows: spool.rows,
+                    last: until.max(self.first),
+                    content: Content::Spool(spool),
+                    ..self.clone()
+                })
+            }
             _ => Ok(self.clone()),
         }
     }
@@ -143,6 +160,7 @@ impl Loaded {
             Content::Spool(spool) => Box::new(spool.replay()?),
             Content::Generated(plan) => Box::new(plan.start()),
             Content::Live(feed) => feed.clone(),
+            Content::Growing(growing) => Box::new(growing.feed()?),
             Content::FollowedLog(log, operator) => Box::new(LogFeed::new(log.clone(), *operator, true)),
         })
     }

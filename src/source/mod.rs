@@ -33,7 +33,9 @@ mod temporary;
 mod time;
 mod url;
 
-pub(crate) use call_log::{CallLog, LogLocation, TappedOperator, TappedState, is_call_log, looks_hashed};
+pub(crate) use call_log::{
+    CallDecoder, CallLog, LogLocation, Records, TappedOperator, TappedState, is_call_log, looks_hashed,
+};
 pub(crate) use context::SourceContext;
 pub(crate) use definition::Source;
 pub(crate) use envelope::Envelope;
@@ -47,5 +49,6 @@ pub(crate) use outline::{Connector, Encoding, Field, FieldType, Outline, Payload
 pub(crate) use schema::{RequiredFields, Schema};
 pub(crate) use settings::SourceSettings;
 pub(crate) use skips::Skips;
-pub(crate) use time::{looks_like_time, parse_instant};
+pub(crate) use spool::RecordWriter;
+pub(crate) use time::{ColumnTimes, looks_like_time, parse_instant};
 pub(crate) use url::{Url, url_encoded};

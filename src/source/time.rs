@@ -107,6 +107,46 @@ pub(crate) fn looks_like_time(text: &str) -> bool {
     }
 }
 
+/// The times in a column that a SQL table declares. One with no zone is taken as written.
+pub(crate) struct ColumnTimes {
+    name: String,
+    /// For text, and for numbers once the first has shown its unit.
+    texts: TimeReader,
+    numbers: Option<TimeReader>,
+}
+
+impl ColumnTimes {
+    /// `format` is the source's `time_format`.
+    pub(super) fn new(name: &str, format: Option<TimeFormat>) -> Self {
+        Self { name: name.into(), texts: TimeReader { format, zone: TimeZone::UTC }, numbers: None }
+    }
+
+    /// The time, and its nanoseconds within the millisecond.
+    pub fn read(&mut self, value: &Value) -> Option<(Millis, i32)> {
+        if value.number().is_some() {
+            let guess = || TimeReader::guess_number_format(&self.name, [value].into_iter()).map(|(format, _)| format);
+            let reader = self.numbers.get_or_insert_with(|| TimeReader { format: guess(), zone: TimeZone::UTC });
+            let nanos = match (&reader.format, value) {
+                (Some(TimeFormat::Epoch(unit)), Value::Int(count)) => {
+                    (i128::from(*count) * i128::from(*unit)).rem_euclid(1_000_000)
+                }
+                _ => 0,
+            };
+            return Some((reader.read(value).ok()?, nanos as i32));
+        }
+        self.texts.format = self.texts.format.take().or_else(|| self.texts.order_shown_by(value));
+        let millis =
+            self.texts.read(value).or_else(|_| TimeReader { format: None, zone: TimeZone::UTC }.read(value)).ok()?;
+        let nanos = value.with_text(|text| {
+            let fraction =
+                text.rsplit_once(':').and_then(|(_, seconds)| seconds.split_once('.')).map_or("", |(_, rest)| rest);
+            let digits = fraction.bytes().take_while(u8::is_ascii_digit).chain([b'0'; 9]).skip(3).take(6);
+            digits.fold(0, |nanos, digit| nanos * 10 + i32::from(digit - b'0'))
+        });
+        Some((millis, nanos))
+    }
+}
+
 impl TimeReader {
     /// Guesses the format of a column of numbers from their magnitude. The flag is true if the guess is doubtful.
     pub fn guess_number_format<'a>(name: &str, values: impl Iterator<Item = &'a Value>) -> Option<(TimeFormat, bool)> {

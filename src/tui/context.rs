@@ -57,7 +57,15 @@ impl Context {
 
     /// The index of the operator that owns the selected state.
     pub fn selected_operator(&self) -> usize {
-        let uid = &self.selected_state().operator;
+        let (summary, state) = (&self.frame.summary, self.selected_state());
+        // In SQL only sinks have results, so it is the one that the state does most to.
+        let sink = summary
+            .damage
+            .iter()
+            .rev()
+            .filter(|_| summary.sql.is_some())
+            .max_by_key(|damage| damage.blamed.get(&state.path()));
+        let uid = sink.map_or(&state.operator, |sink| &sink.operator);
         self.frame.summary.operators.iter().position(|operator| operator.uid == *uid).unwrap_or(0)
     }
 

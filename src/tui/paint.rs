@@ -11,7 +11,7 @@ use super::theme::Theme;
 const SMALLEST: Size = Size::new(80, 24);
 
 /// Characters that the workbench draws, and the one that replaces them under `--ascii`.
-const ASCII: [(&str, char); 16] = [
+const ASCII: [(&str, char); 17] = [
     ("█▇▆▅▉▊▋▌▍▎▏", '#'),
     ("▄▃▂▁", '_'),
     ("░", ':'),
@@ -28,6 +28,7 @@ const ASCII: [(&str, char); 16] = [
     ("‖■", '='),
     ("●◆", '*'),
     ("✓", 'v'),
+    ("○", 'o'),
 ];
 
 /// Draws a screen, if there is room for one.

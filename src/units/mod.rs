@@ -1,5 +1,6 @@
 //! Durations, sizes, shares and counts, as people type and read them.
 
+mod flink_duration;
 mod rate;
 mod share;
 mod size;
@@ -7,6 +8,7 @@ mod span;
 mod unit;
 mod words;
 
+pub(crate) use flink_duration::{in_one_unit, option_duration, parse_flink_duration, with_unit};
 pub(crate) use rate::Rate;
 pub(crate) use share::Share;
 pub(crate) use size::Size;

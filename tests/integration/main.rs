@@ -41,6 +41,7 @@ mod serve;
 mod signals;
 mod sink_files;
 mod snapshots;
+mod sql_on_flink;
 mod stored;
 mod support;
 mod sweeps;

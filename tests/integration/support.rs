@@ -77,6 +77,7 @@ impl Folder {
             .current_dir(self.path(""))
             .env("TMPDIR", self.path("tmp"))
             .env("XDG_CONFIG_HOME", self.path("config"))
+            .env_remove("FLINK_HOME")
             .env("XDG_STATE_HOME", self.path("state"));
         command
     }
@@ -172,4 +173,18 @@ pub fn http_server(reply: impl Fn(&str, Option<&str>) -> (u16, String) + Send + 
         }
     });
     address
+}
+
+pub const NEWEST_FLINK: &str = "2.3.0";
+
+/// The flag that names a release's jars, which are fetched the first time.
+pub fn with_flink(version: &str) -> String {
+    format!("--flink-home {}", crate::mini_cluster::flink_home(version).display())
+}
+
+/// A jar with the SQL function `CountChar`.
+pub fn function_jar() -> String {
+    let output = Command::new(project("tests/sql/run")).arg("jar").output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout).unwrap().trim().into()
 }

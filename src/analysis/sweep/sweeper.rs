@@ -37,7 +37,8 @@ impl Sweeper<'_> {
     /// A run's figures halfway, and at the end. `tried` gives the progress to report meanwhile. It is one of `at_once`
     /// runs, and fails as out of memory if it takes more than its share.
     pub(super) fn run(&self, tuning: Tuning, at_once: usize, tried: &dyn Fn() -> usize) -> Result<(Summary, Summary)> {
-        let mut run = Run::start(self.job.clone(), self.inputs.clone(), tuning, self.options)?;
+        let inputs = self.inputs.under(self.job, &tuning, &mut |_| (self.on_progress)(tried()))?;
+        let mut run = Run::start(self.job.clone(), inputs, tuning, self.options)?;
         let mut play = |limit: Millis| -> Result<Summary> {
             while run.advance(limit, FULL_BATCH)? == Progress::Event {
                 self.report_progress(tried())?;

@@ -28,14 +28,18 @@ pub(crate) enum Role {
 impl Role {
     pub(super) fn backend(self, job: &Job, operator: usize, tuning: &Tuning) -> BackendConfig {
         match self {
-            Self::Real => job.backend_projection(operator).backend(&tuning.backend.config),
-            Self::AllTiers | Self::Twin => BackendConfig::of(BackendKind::Heap),
+            Self::Real if !job.operators[operator].declared.is_sink => {
+                job.backend_projection(operator).backend(&tuning.backend.config)
+            }
+            _ => BackendConfig::of(BackendKind::Heap),
         }
     }
 
     fn ttl(self, state: &JobState, config: Option<TtlConfig>) -> Option<TtlConfig> {
         match (self, state.tiers.last()) {
             (Self::Twin, _) => None,
+            // Flink's own timers have cleared it, and those calls are replayed.
+            _ if state.sql.as_ref().is_some_and(|sql| sql.is_by_timers) => None,
             (Self::AllTiers, Some(last)) => config.map(|own| TtlConfig { ttl: own.ttl.max(last.retention), ..own }),
             _ => config,
         }

@@ -1,9 +1,10 @@
 //! One point of a run's charts, read from counts that are kept as it goes.
 
-use super::Dataflow;
+use super::{Dataflow, Stage};
 use crate::{
     job::{Job, JobState},
     model::{OperatorPoint, Recorder, Sample},
+    operator::{SinkCounts, replayed_emitted},
     state_figures::StoredState,
     units::Millis,
 };
@@ -17,12 +18,21 @@ impl Dataflow {
     /// The twin's figures are left for it to add.
     pub fn sample(&mut self, job: &Job, recorder: &Recorder, time: Millis) -> Sample {
         self.stages.iter_mut().for_each(|stage| stage.sync_clocks(time));
-        let emitted =
-            self.stages.iter().enumerate().map(|(operator, stage)| job.projection_of(operator).up(stage.emitted));
+        let point = |(operator, stage): (usize, &Stage)| {
+            let (counters, up) = (&stage.instance.counters, |count| job.projection_of(operator).up(count));
+            match job.sql {
+                None => OperatorPoint { emitted: up(stage.emitted), wrong: 0 },
+                Some(_) if job.is_output(operator) => OperatorPoint {
+                    emitted: up(SinkCounts::of(counters).at_stake()),
+                    wrong: up(SinkCounts::of(counters).wrong()),
+                },
+                Some(_) => OperatorPoint { emitted: up(replayed_emitted(counters)), wrong: 0 },
+            }
+        };
         Sample {
             time,
             states: job.states.iter().map(|state| self.stored(job, state).projected_point()).collect(),
-            operators: emitted.map(|emitted| OperatorPoint { emitted, wrong: 0 }).collect(),
+            operators: self.stages.iter().enumerate().map(point).collect(),
             checkpoint: recorder.checkpoint,
         }
     }

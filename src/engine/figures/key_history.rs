@@ -111,7 +111,7 @@ impl Run {
             Seen::Results(results) => {
                 return result(HistoryKind::Emitted, self.job.describe_results(operator, results));
             }
-            Seen::Difference(expected, Some(_)) if self.job.call_log.is_some() => {
+            Seen::Difference(expected, Some(_)) if self.job.operators[operator].declared.emits_reads => {
                 let detail = format!("a miss; without a TTL, {}", self.job.describe_results(operator, expected));
                 return result(HistoryKind::Wrong, detail);
             }
@@ -138,7 +138,9 @@ impl Run {
             CellEvent::Refreshed => (HistoryKind::Refreshed, format!("{value}, by a read")),
             CellEvent::ServedStale => (HistoryKind::Read, format!("{value}, though expired")),
             // For a call log, only the TTL makes a miss.
-            CellEvent::Missed if self.job.call_log.is_some() => (HistoryKind::Read, "nothing is stored".into()),
+            CellEvent::Missed if self.job.operators[operator].declared.emits_reads => {
+                (HistoryKind::Read, "nothing is stored".into())
+            }
             CellEvent::Missed => (HistoryKind::Missed, "nothing is stored".into()),
             CellEvent::Expired => (HistoryKind::Expired, value),
             CellEvent::Revived => (HistoryKind::Revived, format!("{value}, by a longer TTL")),

@@ -7,6 +7,7 @@ mod key_facts;
 mod key_history;
 mod queries;
 mod reads;
+mod sql;
 mod summary;
 
 pub(crate) use key_facts::KeyFacts;

@@ -34,7 +34,10 @@ impl Run {
                     *number,
                 )?)
             }
-            Query::Export(dialect) => Answer::Export(*dialect, export(&job, self.tuning(), *dialect)),
+            Query::Export(dialect) => Answer::Export(
+                *dialect,
+                export(&job, self.tuning(), *dialect).map_or_else(|error| error.to_string(), |exported| exported.text),
+            ),
             Query::KeyHistory(_) | Query::Sweep(_) | Query::Summary => {
                 return Err(Error::new("a run cannot answer this by itself"));
             }

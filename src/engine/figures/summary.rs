@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use crate::{
     engine::Run,
     job::caveats,
-    model::{ManagedMemory, OperatorSummary, StateSummary, Summary, WindowCount},
+    model::{Damage, ManagedMemory, OperatorSummary, StateSummary, Summary, WindowCount},
     operator::Counter,
     sampling::estimate_weighted,
     state::{backend::BackendKind, store::Store},
@@ -22,10 +22,12 @@ impl Run {
         self.sync_clocks();
         let (projection, tuning) = (self.job.projection, &self.tuning().backend);
         let skips = [self.inputs.skips(), self.skips_while_running().0].concat();
-        let filtered = self.inputs.sources.iter().map(|source| source.filtered);
+        let filtered = self.inputs.tables().iter().map(|source| source.filtered);
         let budget = tuning.config.rocks.write_buffer_budget().filter(|_| tuning.config.kind == BackendKind::RocksDb);
         let reading_warnings = self.job.sources.iter().flat_map(|source| source.reading_warnings());
         let warnings = self.warnings.iter().cloned().chain(reading_warnings).chain(self.job.log_warnings());
+        let of_flink = self.inputs.flink_run().map(|flink| flink.outcome().warnings.clone()).unwrap_or_default();
+        let damage = self.sql_damage();
         Summary {
             job: self.job.name.clone(),
             backend: tuning.config.kind,
@@ -39,7 +41,7 @@ impl Run {
             filtered: filtered.chain(self.arrivals.live_statuses().map(|status| status.filtered)).sum(),
             failed_restores: self.settings.failed_restores,
             operators: (0..self.job.operators.len()).map(|operator| self.operator_summary(operator, latest)).collect(),
-            states: (0..self.job.states.len()).map(|state| self.state_summary(state)).collect(),
+            states: (0..self.job.states.len()).map(|state| self.state_summary(state, &damage)).collect(),
             checkpoint_interval_ms: self.checkpoints.interval,
             checkpoints: self.checkpoints.latest(latest),
             managed_memory: budget.map(|budget_bytes| ManagedMemory {
@@ -48,12 +50,18 @@ impl Run {
                 budget_bytes,
             }),
             findings: Vec::new(),
-            warnings: warnings.chain(caveats(tuning)).chain(self.twin_warning()).collect(),
+            warnings: warnings.chain(of_flink).chain(caveats(tuning)).chain(self.twin_warning()).collect(),
             call_log: self.call_log_summary(),
+            damage,
+            sinks: self.sink_summaries(),
+            sql: self.sql_summary(),
         }
     }
 
     fn operator_summary(&self, operator: usize, latest: usize) -> OperatorSummary {
+        if self.job.sql.is_some() {
+            return self.sql_operator_summary(operator);
+        }
         let (plan, stage) = (&self.job.operators[operator], &self.dataflow.stages[operator]);
         let (compared, projection) = (self.twin_counts(operator), self.job.projection_of(operator));
         let weight = self.twin.as_ref().map_or(1, |twin| twin.comparisons[operator].weight());
@@ -102,10 +110,17 @@ impl Run {
         summary
     }
 
-    fn state_summary(&self, number: usize) -> StateSummary {
+    fn state_summary(&self, number: usize, damage: &[Damage]) -> StateSummary {
         let state = &self.job.states[number];
         let (stage, stored) = (&self.dataflow.stages[state.operator], self.stored(state));
-        let twin = self.twin.as_ref().map(|twin| twin.size_of(state));
+        // The replay's twin gets the job's own calls, which in SQL may lack rows that an expiry has held back.
+        let is_known = self
+            .job
+            .sql
+            .iter()
+            .zip(&state.sql)
+            .all(|(sql, own)| sql.reads_only_tables(state.operator) && !own.is_by_timers);
+        let twin = self.twin.as_ref().filter(|_| is_known).map(|twin| twin.size_of(state));
         let (now, peaks) = (stored.summary(&self.job.operators[state.operator].uid), stage.peaks[state.index]);
         let tiers = stage.tiers.as_ref().filter(|_| !state.tiers.is_empty());
         let ttl = self.tuning().states[number].ttl_in_effect();
@@ -119,6 +134,11 @@ impl Run {
             disk: stage.disk_work[state.index],
             tiers: tiers.map(|tiers| tiers.summary(&stage.instance, state, ttl)).unwrap_or_default(),
             reads: self.reads_of(number),
+            blamed: (!damage.is_empty()).then(|| {
+                damage.iter().filter(|each| each.is_output).flat_map(|each| each.blamed.get(&state.path)).sum()
+            }),
+            sql: state.sql.clone(),
+            ttl_ms: if state.sql.is_some() { ttl } else { now.ttl_ms },
             ..now
         };
         if stored.projection.is_estimate() {

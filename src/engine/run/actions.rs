@@ -35,6 +35,9 @@ impl Run {
     }
 
     pub(super) fn perform(&mut self, action: &Action, author: Author) -> Result<String> {
+        if self.job.sql.is_some() && matches!(action, Action::Outage { .. }) {
+            return Err(Error::new("Flink runs a SQL job with no outage"));
+        }
         self.sync_clocks();
         let before = self.footprint();
         let (chart_mark, text) = match action {
@@ -172,7 +175,9 @@ impl Run {
         if source >= self.job.sources.len() {
             return Err(Error::new("there is no such source"));
         }
-        if self.job.call_log.is_some() {
+        if self.job.sql.is_some() {
+            return Err(Error::new("Flink has run this input already; add the row to its table's file"));
+        } else if self.job.call_log.is_some() {
             return Err(Error::new("a call log does not say what the job would do with a new event"));
         }
         let schema = &self.job.schemas[source];

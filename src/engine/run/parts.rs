@@ -6,7 +6,7 @@ use super::{
     action_log::ActionLog, checkpoints::Checkpoints, clock::Clock, memory_checks::MemoryChecks, settings::Settings,
 };
 use crate::{
-    Result,
+    Error, Result,
     engine::{
         dataflow::{Dataflow, Routes, Sink},
         input::{Arrivals, Batch, Gaps, Inputs},
@@ -14,6 +14,7 @@ use crate::{
     },
     job::{Job, JobState},
     model::{Action, ActivityKind, History, Recorder, Tuning, TwinCounts},
+    operator::SinkCounts,
     source::Skips,
     state_figures::StoredState,
     stored::{PendingEntry, Savepoint},
@@ -69,6 +70,9 @@ impl Run {
         tuning: Tuning,
         options: &RunOptions,
     ) -> Result<Self> {
+        if options.savepoint.is_some() && job.sql.is_some() {
+            return Err(Error::new("Flink runs a SQL job from empty state, so it cannot start from a savepoint "));
+        }
         let start = options.savepoint.as_ref().map_or(inputs.start, |savepoint| savepoint.time);
         let may_change_flow = options.has_viewers
             || options.savepoint.is_some()
@@ -112,7 +116,19 @@ impl Run {
     }
 
     pub fn events(&self) -> u64 {
-        self.dataflow.events
+        let first_sink = self.job.operators.iter().position(|plan| plan.declared.is_sink);
+        first_sink
+            .map_or(self.dataflow.events, |sink| SinkCounts::of(&self.dataflow.stages[sink].instance.counters).events())
+    }
+
+    /// Whether it has taken all its input.
+    pub fn has_ended(&self) -> bool {
+        self.clock.ends_at.is_some()
+    }
+
+    /// The settings that it started with.
+    pub fn first_tuning(&self) -> &Tuning {
+        &self.settings.first
     }
 
     pub fn tuning(&self) -> &Tuning {

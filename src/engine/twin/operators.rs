@@ -174,7 +174,7 @@ fn add_figures(job: &Job, instances: &mut [Instance], comparisons: &[Comparison]
     for (state, point) in job.states.iter().zip(&mut sample.states) {
         point.twin = size_of(state, instances, comparisons).projected(job.projection_of_state(state));
     }
-    for (operator, point) in sample.operators.iter_mut().enumerate() {
+    for (operator, point) in sample.operators.iter_mut().enumerate().filter(|_| job.sql.is_none()) {
         point.wrong = job.projection_of(operator).up(comparisons[operator].counts.wrong);
     }
 }

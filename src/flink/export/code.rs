@@ -1,6 +1,7 @@
 //! `StateTtlConfig` in Java and Python.
 
-use super::{duration::in_one_unit, exporter::Exporter};
+use super::exporter::Exporter;
+use crate::units::in_one_unit;
 use crate::{
     model::StateTuning,
     state::{

@@ -1,6 +1,7 @@
 //! The backend and checkpoint options, as flat YAML, which every version reads.
 
-use super::{duration::option_duration, exporter::Exporter};
+use super::exporter::Exporter;
+use crate::units::option_duration;
 use crate::{
     job::{LEVELS, PERIODIC_COMPACTION, Tunable},
     model::{Interval, Tuning},

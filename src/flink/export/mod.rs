@@ -2,7 +2,7 @@
 
 mod code;
 mod conf;
-mod duration;
+
 mod exporter;
 mod render;
 mod sql;

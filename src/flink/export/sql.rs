@@ -1,10 +1,10 @@
 //! The job as Flink SQL: a view for each operator that SQL has, with its TTL where SQL can say it.
 
 use super::{
-    duration::option_duration,
     exporter::Exporter,
     sql_text::{listed, literal, name},
 };
+use crate::units::option_duration;
 use crate::{
     job::JobState,
     model::{Column, StateTuning},

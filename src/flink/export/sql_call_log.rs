@@ -1,6 +1,7 @@
 //! The TTLs of a tapped job for its SQL, which a call log does not hold.
 
-use super::{duration::option_duration, exporter::Exporter};
+use super::exporter::Exporter;
+use crate::units::option_duration;
 use crate::{job::SQL_TTL, state::UpdateType};
 
 impl Exporter<'_> {

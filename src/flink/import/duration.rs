@@ -6,11 +6,6 @@ const UNITS: [&str; 16] = [
 ];
 const MILLISECONDS: [&str; 5] = ["ms", "milli", "millis", "millisecond", "milliseconds"];
 
-/// Flink reads a bare number as milliseconds.
-pub(super) fn with_unit(text: &str) -> String {
-    if text.trim().parse::<u64>().is_ok() { format!("{}ms", text.trim()) } else { text.into() }
-}
-
 /// Whether Flink refuses a duration that a job file would take, such as `1h30m`, `1.5h` or `2w`.
 pub(super) fn is_refused(text: &str) -> bool {
     let text = text.trim().to_lowercase();

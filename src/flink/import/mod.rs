@@ -13,6 +13,7 @@ mod merge;
 mod merge_sql;
 mod options;
 mod plan;
+mod planner;
 mod sql;
 mod taken;
 
@@ -29,6 +30,7 @@ use crate::{
     job::Tunable,
     limits,
     model::{StateTuning, Tuning},
+    sql::JavaOptions,
     state::FlinkVersion,
 };
 
@@ -65,11 +67,13 @@ fn is_sql(source: &str) -> bool {
 }
 
 impl Import {
-    pub fn read(path: &Path, source: &str) -> Result<Self> {
+    /// `java` leads to a Flink whose planner is asked about SQL, if there is one.
+    pub fn read(path: &Path, source: &str, java: &JavaOptions) -> Result<Self> {
         let mut import = Self { label: path.display().to_string(), ..Self::default() };
         let (extension, lower) =
             (path.extension().unwrap_or_default().to_string_lossy().to_lowercase(), source.to_lowercase());
         let failed = |error: &dyn Display| Error::at(path.display(), error);
+        let is_script = extension == "sql";
         match extension.as_str() {
             _ if let Some(language) = code::language_of(&extension) => {
                 import.code(source, language).map_err(|error| failed(&error))?
@@ -86,6 +90,9 @@ impl Import {
             _ => import.configuration(source).map_err(|error| failed(&error))?,
         }
         import.settle_sql();
+        if is_script {
+            import.ask_planner(path, source, java);
+        }
         import.settle_options();
         if import.is_empty() {
             return Err(failed(

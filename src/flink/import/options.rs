@@ -4,11 +4,12 @@ use std::fmt::Display;
 
 use super::{
     Import, MOST_NOTES,
-    duration::{is_refused, with_unit},
+    duration::is_refused,
     memory::{self, MANAGED_SIZE},
     sql::PLANNING,
     taken::{SqlTtl, TakenOption},
 };
+use crate::units::with_unit;
 use crate::{
     job::{SQL_TTL, is_option, is_predefined, set_option, unknown_option},
     limits,

@@ -4,10 +4,9 @@ use serde_json::Value;
 
 use super::{
     Import,
-    duration::with_unit,
     taken::{SqlInput, SqlKind, SqlOperator, SqlTtl, Tables},
 };
-use crate::operator::GroupFunction;
+use crate::{operator::GroupFunction, units::with_unit};
 
 fn kind_of(states: &[&str]) -> Option<SqlKind> {
     match states {

@@ -14,6 +14,8 @@ use crate::{
 };
 
 const CALLS: Column = Column(1);
+/// Only of a SQL job: the rows that the operator gave.
+const EMITTED: Column = Column(2);
 
 pub(super) struct ReplayedState {
     pub name: Value,
@@ -60,6 +62,9 @@ fn bytes_of(hash: u64) -> [u8; HASH_BYTES] {
 
 impl Operator for Replay {
     fn on_event(&self, event: &Event, context: &mut Context) -> Result<()> {
+        if let (Value::Int(rows), Some(emitted)) = (event.get(EMITTED), context.counters.counts.last_mut()) {
+            *emitted += rows.cast_unsigned();
+        }
         let Value::Text(packed) = event.get(CALLS) else { return Ok(()) };
         let mut calls = TappedCall::unpack(packed).peekable();
         let is_timer = calls.next_if(|call| call.method == Method::Timer).is_some();

@@ -144,3 +144,8 @@ impl<'a> ReadCounts<'a> {
         buckets.skip_while(|bucket| bucket.reads == 0).collect()
     }
 }
+
+/// The rows that a SQL job's operator has given. That count comes after those of its states.
+pub(crate) fn replayed_emitted(counters: &Counters) -> u64 {
+    counters.counts.last().copied().unwrap_or(0)
+}

@@ -8,4 +8,4 @@ mod counts;
 mod payload;
 mod plan;
 
-pub(crate) use counts::{ReadCounts, count_misses};
+pub(crate) use counts::{ReadCounts, count_misses, replayed_emitted};

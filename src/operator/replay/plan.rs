@@ -26,7 +26,7 @@ fn declare(state: &TappedState) -> DeclaredState {
         ..StateSpec::new::<()>(state.name.clone(), state.kind)
     };
     // Flink gives a window's contents no TTL, and a log cannot tell them from other state that a window has.
-    DeclaredState { spec, takes_ttl: !state.is_namespaced || state.tuning.ttl.is_some(), is_unused: false }
+    DeclaredState { spec, takes_ttl: !state.is_namespaced || state.tuning.ttl.is_some(), is_unused: false, sql: None }
 }
 
 impl OperatorPlan {
@@ -67,7 +67,7 @@ impl OperatorPlan {
                 output: Some(schema),
                 cause: Some(Cause::ValueForgotten),
                 emits_reads: true,
-                unnamed_counts: tapped.states.len() * PER_STATE,
+                unnamed_counts: tapped.states.len() * PER_STATE + 1,
                 ..Declared::default()
             },
             lookback,

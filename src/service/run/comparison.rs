@@ -42,6 +42,14 @@ impl Comparison {
         self.live_replay = None;
     }
 
+    /// Makes a SQL job's run the baseline as it was before the edit that it has just had, unless one is pinned.
+    pub fn on_edit_of_sql(&mut self, run: &Run) {
+        if !self.is_pinned {
+            let (tuning, history) = (run.first_tuning().clone(), run.history().clone());
+            self.baseline = Some(Arc::new(Baseline { label: "before the edit".into(), tuning, history }));
+        }
+    }
+
     pub fn start_live_replay(&mut self, replay: Run) {
         self.live_replay = Some(replay);
         self.is_pinned = false;

@@ -5,6 +5,7 @@ use std::{sync::Arc, time::Instant};
 use super::{
     comparison::Comparison,
     edits::{Edits, starting_tuning},
+    flink_reruns::FlinkRerun,
     job_file::JobFile,
     playback::{FRAME_INTERVAL, Playback},
 };
@@ -14,6 +15,7 @@ use crate::{
     job::Job,
     model::{Author, Frame, Status, Tuning},
     service::Endpoint,
+    settings::Place,
     units::{Millis, Span},
 };
 
@@ -28,6 +30,7 @@ pub(super) struct Controller {
     pub comparison: Comparison,
     pub edits: Edits,
     pub file: JobFile,
+    flink_rerun: Option<FlinkRerun>,
 }
 
 /// Reads a job's input, and shows viewers how far it has got.
@@ -36,7 +39,10 @@ pub(super) fn load_inputs(job: &Job, endpoint: &Endpoint) -> Result<Arc<Inputs>>
     let inputs = Inputs::load(job, &mut |rows| {
         if shown.elapsed() >= FRAME_INTERVAL && rows > 0 {
             shown = Instant::now();
-            endpoint.change_frame(|frame| frame.status = Status::Loading(rows));
+            endpoint.change_frame(|frame| {
+                frame.status = Status::Loading(rows);
+                frame.waiting_for = job.sql.as_ref().map(|_| "Flink is running the SQL".into());
+            });
         }
         endpoint.is_running()
     });
@@ -45,7 +51,15 @@ pub(super) fn load_inputs(job: &Job, endpoint: &Endpoint) -> Result<Arc<Inputs>>
 
 impl Controller {
     pub fn new(run: Run, options: RunOptions, playback: Playback, file: JobFile) -> Self {
-        Self { run, options, playback, comparison: Comparison::default(), edits: Edits::default(), file }
+        Self {
+            run,
+            options,
+            playback,
+            comparison: Comparison::default(),
+            edits: Edits::default(),
+            file,
+            flink_rerun: None,
+        }
     }
 
     /// A frame without findings and checks.
@@ -59,6 +73,7 @@ impl Controller {
             is_unsaved: !self.edits.is_empty() && *self.run.tuning() != job.file_tuning,
             file_error: self.file.error.clone(),
             caption: self.playback.captions.shown.clone(),
+            waiting_for: self.flink_rerun.as_ref().and_then(|rerun| rerun.progress(&self.run)),
             fix: job.fix.clone().map(|note| (note, job.target.is_fixed)),
             ..self.run.frame()
         }
@@ -73,15 +88,16 @@ impl Controller {
     }
 
     /// Runs the input again under these settings.
-    pub fn replay(&mut self, wanted: Tuning) -> Result<String> {
+    pub fn replay(&mut self, mut wanted: Tuning) -> Result<String> {
         let job = self.run.job.clone();
         let before = self.run.tuning().clone();
+        job.tie_ttls(&before, &mut wanted);
         job.check_tuning(&before, &wanted)?;
         let changes = job.describe_changes(&before, &wanted);
         let changes = if changes.is_empty() { changes } else { format!(" with {changes}") };
         let tuning = starting_tuning(&self.run, &wanted);
         let inputs = Arc::new(self.run.inputs.for_replay(&job, false, &mut |_| false)?);
-        if self.run.inputs.is_live() && self.playback.status != Status::Finished {
+        if self.run.inputs.is_live() && self.playback.status != Status::Finished && job.sql.is_none() {
             let options = RunOptions { savepoint: None, ..self.options.clone() };
             self.comparison.start_live_replay(Run::start(job, inputs, tuning, &options)?);
             return Ok(format!("Replaying the recording{changes}, drawn behind the live run."));
@@ -136,6 +152,53 @@ impl Controller {
         ))
     }
 
+    pub fn generate_rows(&mut self, endpoint: &Endpoint) -> Result<String> {
+        if self.file.job.require_rows().is_ok() {
+            return Err(Error::new("Every table has rows already."));
+        }
+        let mut target = self.file.job.target.clone();
+        target.job_flags.push(("generate_rows", "true".into(), Place::named("--generate")));
+        let job = Arc::new(Job::load(&target)?);
+        self.redeploy(&job, endpoint)?;
+        self.playback.fit_pace_to(&self.run);
+        self.file.job = job;
+        Ok("Running on made-up rows. They show how the states behave, and say nothing of your data.".into())
+    }
+
+    pub fn is_waiting_for_flink(&self) -> bool {
+        self.flink_rerun.as_ref().is_some_and(|rerun| rerun.progress(&self.run).is_some())
+    }
+
+    /// Flink runs SQL under one set of TTLs from its start. So after an edit the run is made again up to where it stood:
+    /// at once from the calls that it has, and once more when Flink has run the edit. True if it has been made again.
+    pub fn follow_sql_ttls(&mut self) -> Result<bool> {
+        let (Some(sql), Some(flink)) = (self.run.job.sql.clone(), self.run.inputs.flink_run()) else {
+            return Ok(false);
+        };
+        let wanted = sql.ttls(&self.run.tuning().states);
+        if wanted == flink.ttls {
+            self.flink_rerun = None;
+        } else if self.flink_rerun.as_ref().is_none_or(|rerun| rerun.ttls != wanted) {
+            self.flink_rerun = Some(FlinkRerun::start(&self.run, wanted.clone())?);
+        }
+        let exact = self.flink_rerun.as_mut().and_then(FlinkRerun::take).transpose();
+        let exact = exact.map_err(|error| {
+            Error::new(format!("The figures stay estimates, as Flink cannot run the edit: {error}"))
+        })?;
+        let before = sql.ttls(&self.run.first_tuning().states);
+        if exact.is_none() && before == wanted {
+            return Ok(false);
+        } else if before == flink.ttls && before != wanted {
+            self.comparison.on_edit_of_sql(&self.run);
+        }
+        let inputs = exact.unwrap_or_else(|| self.run.inputs.clone());
+        let mut run = Run::start(self.run.job.clone(), inputs, self.run.tuning().clone(), &self.options)?;
+        run.settings.versions = self.run.settings.versions.clone();
+        run.settings.versions.first_own = run.settings.versions.list.last().map_or(1, |last| last.number);
+        self.playback.return_to(std::mem::replace(&mut self.run, run).now());
+        Ok(true)
+    }
+
     /// Makes a run that has just outgrown `--memory` again, on fewer keys. False if it has not, or if that cannot be done.
     pub fn thin(&mut self) -> bool {
         let Self { run, file, comparison, options, .. } = self;
@@ -180,7 +243,7 @@ impl Controller {
 
     /// A job whose operators changed goes on from a savepoint. One whose sources changed starts again.
     fn redeploy(&mut self, job: &Arc<Job>, endpoint: &Endpoint) -> Result<String> {
-        let keeps_state = job.has_sources_of(&self.file.job) && !self.playback.is_over();
+        let keeps_state = job.has_sources_of(&self.file.job) && !self.playback.is_over() && job.sql.is_none();
         let options = RunOptions {
             savepoint: keeps_state.then(|| Arc::new(self.run.savepoint())).or(self.options.savepoint.clone()),
             ..self.options.clone()

@@ -27,8 +27,9 @@ impl Edits {
         self.0.drain(..self.0.len().saturating_sub(UNDO_DEPTH));
     }
 
-    pub fn apply(&mut self, run: &mut Run, tuning: Tuning, author: Author) -> Result<String> {
+    pub fn apply(&mut self, run: &mut Run, mut tuning: Tuning, author: Author) -> Result<String> {
         let before = run.tuning().clone();
+        run.job.tie_ttls(&before, &mut tuning);
         if tuning == before {
             return Ok("Nothing was changed.".into());
         }

@@ -1,6 +1,6 @@
 //! The job file of a run: watching it for changes, and saving to it.
 
-use std::sync::Arc;
+use std::{path::PathBuf, sync::Arc};
 
 use crate::{
     Error, Result,
@@ -15,22 +15,27 @@ pub(super) struct JobFile {
     pub job: Arc<Job>,
     /// Why the file as it is now cannot be used.
     pub error: Option<String>,
-    watcher: Option<Watcher>,
+    /// Of the job file, and of its SQL.
+    watchers: Vec<Watcher>,
 }
 
 impl JobFile {
     pub fn open(job: Arc<Job>, endpoint: &mut Endpoint) -> Self {
-        let mut file = Self { job, error: None, watcher: None };
+        let mut file = Self { job, error: None, watchers: Vec::new() };
         file.watch(endpoint);
         file
     }
 
     /// Sends the service [`Command::Reload`] on each change. A job that came from flags has no file until it is saved.
     fn watch(&mut self, endpoint: &mut Endpoint) {
-        let Some(path) = self.job.target.file().filter(|_| self.watcher.is_none()) else { return };
-        match watch(path, endpoint.trigger(Command::Reload)) {
-            Ok(watcher) => self.watcher = Some(watcher),
-            Err(error) => endpoint.notify(format!("Changes to {} will not be noticed: {error}", path.display()), true),
+        self.watchers.clear();
+        for path in self.job.target.file().map(PathBuf::from).into_iter().chain(self.job.sql_file()) {
+            match watch(&path, endpoint.trigger(Command::Reload)) {
+                Ok(watcher) => self.watchers.push(watcher),
+                Err(error) => {
+                    endpoint.notify(format!("Changes to {} will not be noticed: {error}", path.display()), true)
+                }
+            }
         }
     }
 

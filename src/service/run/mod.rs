@@ -9,6 +9,7 @@ mod comparison;
 mod controller;
 mod edits;
 mod findings;
+mod flink_reruns;
 mod job_file;
 mod playback;
 mod state_folder;

@@ -111,6 +111,21 @@ impl Playback {
         self.captions.skip_until(time);
     }
 
+    /// For a run that starts again in place of one which stood at this time: it goes there at full speed, and on as that would.
+    pub fn return_to(&mut self, time: Millis) {
+        if self.seek_target.is_none() {
+            let time = if self.is_over() { Millis::MAX } else { time };
+            (self.seek_target, self.plays_after_seek) =
+                (Some(RunPosition { taken: u64::MAX, time }), self.is_playing());
+        }
+        self.status = Status::Playing;
+        self.captions.skip_until(Millis::MAX);
+    }
+
+    pub fn fit_pace_to(&mut self, run: &Run) {
+        self.pace = default_pace(run);
+    }
+
     /// If the run has just failed for lack of memory, `restart` may replace it, and return where it stood. The new run
     /// goes there at full speed, and on as the old one would have.
     pub fn recover(&mut self, restart: impl FnOnce() -> Option<RunPosition>) -> bool {

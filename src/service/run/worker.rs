@@ -15,7 +15,7 @@ use super::{
     state_folder::StateFolder,
 };
 use crate::{
-    Result, analysis,
+    Error, Result, analysis,
     engine::{Rerun, RunOptions},
     job::{Job, Target},
     model::{Action, Answer, Author, Command, Frame, Query, Status, Summary},
@@ -47,7 +47,8 @@ pub(crate) fn start_run(setup: RunSetup) -> Result<Service> {
         ..Summary::default()
     };
     let status = if setup.job.is_some() { Status::Loading(0) } else { Status::Starting };
-    Service::spawn(Frame { status, summary, ..Frame::default() }, |endpoint| {
+    let waiting_for = setup.target.is_sql().then(|| "Flink is planning the SQL".into());
+    Service::spawn(Frame { status, summary, waiting_for, ..Frame::default() }, |endpoint| {
         let is_stopping = endpoint.is_stopping.clone();
         match Worker::open(setup, endpoint) {
             Ok(mut worker) => worker.run_until_stopped(),
@@ -81,6 +82,16 @@ impl Worker {
             checkpoint.position_sources(&mut target.live_sources);
         }
         let job = Arc::new(job.map_or_else(|| Job::load(&target), Ok)?);
+        if job.states.is_empty() {
+            return Err(Error::new(
+                "This SQL keeps no state, so no TTL applies to it. `shelflife run` gives its results.",
+            ));
+        } else if job.sql.is_some() && folder.is_some() {
+            return Err(Error::at(
+                "--state-dir",
+                "Flink runs a SQL job from empty state, so it cannot go on after a restart",
+            ));
+        }
         let inputs = load_inputs(&job, &endpoint)?;
         // A saved run opens where it was saved.
         let seek_target = job.saved_progress().map(|(_, until)| until).filter(|_| checkpoint.is_none());
@@ -120,9 +131,14 @@ impl Worker {
             let timeout = match old_status {
                 _ if is_behind => Duration::ZERO,
                 Status::Playing => FRAME_INTERVAL,
+                _ if self.controller.is_waiting_for_flink() => FRAME_INTERVAL,
                 _ => Duration::MAX,
             };
             must_publish = self.endpoint.next_request(timeout).is_some_and(|request| self.handle(request));
+            must_publish |= self.controller.follow_sql_ttls().unwrap_or_else(|error| {
+                self.endpoint.notify(error.to_string(), true);
+                true
+            });
             if old_status != Status::Playing {
                 self.controller.playback.reset_wall_clock();
             }
@@ -203,6 +219,7 @@ impl Worker {
             Command::Undo => edits.undo(run),
             Command::Save => file.save(&starting_tuning(run, run.tuning()), &mut self.endpoint),
             Command::Pin => Ok(comparison.toggle_pin(run)),
+            Command::GenerateRows => self.controller.generate_rows(&self.endpoint),
             Command::Reload => Ok(self.controller.reload(&self.endpoint)),
             Command::Replay(tuning) => self.controller.replay(*tuning),
             Command::Rewind(time) => self.controller.rewind(time),
@@ -231,7 +248,8 @@ impl Worker {
         let Controller { run, playback, .. } = &self.controller;
         let is_quiet = run.inputs.is_live() && run.events() == self.published_events && !is_behind;
         let interval = if is_quiet { QUIET_FRAME_INTERVAL } else { FRAME_INTERVAL };
-        (playback.is_playing() || is_behind) && self.published_at.elapsed() >= interval
+        (playback.is_playing() || is_behind || self.controller.is_waiting_for_flink())
+            && self.published_at.elapsed() >= interval
     }
 
     /// The workbench lists no warnings, so one about rows that may be lost comes as a notice.

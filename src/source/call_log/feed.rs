@@ -7,19 +7,18 @@ use std::{
     sync::Arc,
 };
 
-use compact_str::CompactString;
-
 use super::{
     attempt::is_real,
     blocks::{Fault, KeyForm, read_records},
     files::LogFile,
     log::{CallLog, Shared, counts},
     records::{Decoded, Records, Slot},
+    stream::event_fields,
     usual_calls::UsualCalls,
 };
 use crate::{
     Result,
-    model::{LogClock, Value},
+    model::LogClock,
     source::{Bookmark, Feed, LiveStatus, Record, Skips},
     units::{Millis, Span, wall_clock},
 };
@@ -235,15 +234,10 @@ impl LogFeed {
     }
 
     fn fill_in(&mut self, record: &mut Record) {
-        if !self.record.is_timer {
-            self.usual_calls.apply(&mut self.record.calls);
-        }
-        let mut packed = CompactString::default();
-        self.record.calls.iter().for_each(|call| call.pack(&mut packed));
         self.line += 1;
         (record.arrival, record.event.time, record.line) = (self.now, self.now, self.line);
         record.event.fields.clear();
-        record.event.fields.extend([Value::Text(self.record.key.clone()), Value::Text(packed)]);
+        record.event.fields.extend(event_fields(&mut self.record, &mut self.usual_calls));
         if self.record.has_unknown_state {
             let operator = &self.log.operators[self.operator].name;
             let warning = format!("{operator} has a state that came or changed later, whose calls are left out");

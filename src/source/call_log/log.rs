@@ -51,6 +51,13 @@ pub(crate) struct TappedOperator {
     pub(super) start: Option<Millis>,
 }
 
+impl TappedOperator {
+    /// One of a SQL job, which has no log of its own.
+    pub fn named(name: &str, states: Vec<TappedState>) -> Self {
+        Self { id: String::new(), name: name.into(), states, was_restored: false, start: None }
+    }
+}
+
 /// What changes as the log grows, or as it is read.
 pub(super) struct Shared {
     pub index: Index,

@@ -12,9 +12,12 @@ mod index;
 mod keys;
 mod log;
 mod records;
+mod stream;
 mod usual_calls;
 
 pub(super) use feed::LogFeed;
 pub(crate) use files::{LogLocation, is_call_log};
 pub(crate) use keys::looks_hashed;
 pub(crate) use log::{CallLog, TappedOperator, TappedState};
+pub(crate) use records::Records;
+pub(crate) use stream::CallDecoder;

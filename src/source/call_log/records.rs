@@ -44,7 +44,7 @@ pub(super) struct Decoded {
 
 /// The records of one block. `None` from any of its methods means that the block is malformed.
 #[derive(Default)]
-pub(super) struct Records {
+pub(crate) struct Records {
     bytes: Vec<u8>,
     at: usize,
     time: Millis,
@@ -67,7 +67,7 @@ impl Records {
         self.at >= self.bytes.len()
     }
 
-    fn take(&mut self, len: usize) -> Option<&[u8]> {
+    pub fn take(&mut self, len: usize) -> Option<&[u8]> {
         let bytes = self.bytes.get(self.at..)?.get(..len)?;
         self.at += len;
         Some(bytes)
@@ -77,7 +77,7 @@ impl Records {
         self.take(1).map(|bytes| bytes[0])
     }
 
-    fn number(&mut self) -> Option<u64> {
+    pub fn number(&mut self) -> Option<u64> {
         let mut number = 0;
         for shift in (0..64).step_by(7) {
             let byte = self.byte()?;
@@ -110,7 +110,13 @@ impl Records {
     }
 
     /// Reads the rest of the record. `has_text` is whether it holds its key's text, and `is_plain` whether to use that.
-    pub fn decode(&mut self, slots: &[Slot], has_text: bool, is_plain: bool, record: &mut Decoded) -> Option<()> {
+    pub(super) fn decode(
+        &mut self,
+        slots: &[Slot],
+        has_text: bool,
+        is_plain: bool,
+        record: &mut Decoded,
+    ) -> Option<()> {
         let (hash, size) = (self.hash()?, self.size()?);
         record.key.clear();
         record.calls.clear();

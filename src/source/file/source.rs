@@ -54,7 +54,7 @@ pub(in crate::source) struct FileSource {
     pub(super) time: Option<usize>,
     /// The column that says when the job received each row.
     pub arrival: Option<usize>,
-    pub(super) time_format: Option<TimeFormat>,
+    pub time_format: Option<TimeFormat>,
     /// The columns that the file's own schema declares to be timestamps with no zone, and their formats.
     pub(super) local_timestamps: Vec<(usize, TimeFormat)>,
     pub(super) zone: TimeZone,

@@ -113,6 +113,20 @@ impl Spool {
     }
 }
 
+impl Replay {
+    /// Once it has ended: goes on with the rows that its spool has gained, which must have come in order.
+    pub(super) fn go_on_in(&mut self, grown: &Spool) -> Result<()> {
+        match (self.readers.first_mut(), grown.runs.first()) {
+            (Some(reader), Some(run)) => {
+                reader.left.bytes.end = run.bytes.end;
+                self.current = reader.advance()?.map(|_| 0);
+            }
+            _ => *self = grown.replay()?,
+        }
+        Ok(())
+    }
+}
+
 impl Feed for Replay {
     fn next(&mut self, record: &mut Record) -> Result<bool> {
         let Some(run) = self.current else { return Ok(false) };

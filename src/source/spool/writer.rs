@@ -87,6 +87,9 @@ impl SpoolWriter {
     }
 
     fn write_chunk(&mut self) -> Result<()> {
+        if self.chunk.is_empty() {
+            return Ok(());
+        }
         let extends_run = self.is_in_order || self.sort_chunk()?;
         self.file.write_all(&self.chunk).map_err(storage_error)?;
         let start = self.spool.runs.last().map_or(0, |run| run.bytes.end);
@@ -99,6 +102,11 @@ impl SpoolWriter {
         self.is_in_order = true;
         self.chunk.clear();
         Ok(())
+    }
+
+    /// The rows so far. More may be pushed.
+    pub fn so_far(&mut self) -> Result<Spool> {
+        self.write_chunk().map(|()| self.spool.clone())
     }
 
     pub fn finish(mut self) -> Result<Spool> {

@@ -36,6 +36,7 @@ fn status_text(frame: &Frame) -> String {
         _ if frame.is_disconnected => format!("✕ disconnected at {elapsed} · {events}"),
         (Subject::Snapshot(_), _) => format!("as of {}", date_time(summary.clock_ms)),
         (Subject::Cluster(watched), _) => format!("{} · watched for {elapsed}", watched.status),
+        (_, Status::Starting) if frame.waiting_for.is_some() => "planning".into(),
         (_, Status::Starting | Status::Loading(_)) => frame.status.word().into(),
         (Subject::Program, _) => format!("▶ {elapsed} by its clock"),
         (_, Status::Playing) => {

@@ -10,6 +10,7 @@ use ratatui::{
 
 use crate::{
     model::{Notice, Status},
+    report::sql,
     tui::{context::Context, input::Intent, widgets::wrap},
     units::counted,
 };
@@ -38,6 +39,12 @@ pub(in crate::tui) fn messages(
     if let Status::Failed(why) = &frame.status {
         add("", &format!("✕ {why}"), theme.error);
     }
+    if let Some(work) = frame.waiting_for.as_ref().filter(|_| cx.is_loaded()) {
+        add("", &format!("… {work}"), theme.warning);
+    }
+    if let Some(failure) = sql::failure(&frame.summary).filter(|_| frame.caption.is_none()) {
+        add("", &format!("✕ {failure}"), theme.error);
+    }
     if let Some(problem) = &frame.problem {
         add("", &format!("✕ {problem}"), theme.error);
     }
@@ -62,6 +69,11 @@ pub(in crate::tui) fn messages(
 /// Stands in for the view until the input is read.
 pub(in crate::tui) fn draw_loading(cx: &Context, area: Rect, buffer: &mut Buffer) {
     let text = match cx.frame.status {
+        Status::Failed(_) => String::new(),
+        Status::Loading(rows @ 1..) if let Some(work) = &cx.frame.waiting_for => {
+            format!("{work}: {} so far…", counted(rows, "row"))
+        }
+        _ if let Some(work) = &cx.frame.waiting_for => format!("{work}…"),
         Status::Starting => "Waiting for the first rows…".into(),
         Status::Loading(rows @ 1..) => format!("Reading the input: {} so far…", counted(rows, "row")),
         _ => "Reading the input…".into(),

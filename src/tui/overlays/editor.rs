@@ -38,6 +38,8 @@ pub(in crate::tui) struct Editor {
     state: usize,
     /// Whether Tab switches between the state and the backend.
     has_both_pages: bool,
+    /// In SQL, a state has no setting but its TTL.
+    is_sql: bool,
     page: Page,
     selected: usize,
     /// Only the settings that the user changed, so that applying them does not undo a scheduled change made meanwhile.
@@ -62,13 +64,21 @@ fn set(tunable: Tunable, tuning: &mut Tuning, text: &str) -> Result<(), String> 
 impl Editor {
     pub fn new(page: Page, cx: &Context) -> Self {
         let has_both_pages = page != Page::TtlOnly && cx.selected_state().takes_ttl;
-        Self { state: cx.state, has_both_pages, page, selected: 0, edits: Vec::new(), is_typing: false }
+        Self {
+            state: cx.state,
+            has_both_pages,
+            is_sql: cx.frame.summary.sql.is_some(),
+            page,
+            selected: 0,
+            edits: Vec::new(),
+            is_typing: false,
+        }
     }
 
     fn tunables(&self) -> Vec<Tunable> {
         match self.page {
-            Page::State => Tunable::of_state(self.state).collect(),
-            Page::TtlOnly => Tunable::of_state(self.state).take(1).collect(),
+            Page::State if !self.is_sql => Tunable::of_state(self.state).collect(),
+            Page::State | Page::TtlOnly => Tunable::of_state(self.state).take(1).collect(),
             Page::Backend => Tunable::of_backend().collect(),
         }
     }
@@ -107,6 +117,11 @@ impl Editor {
         }
         if *draft == frame.tuning {
             return vec![("Type a value, or step with ← →.".into(), theme.text)];
+        }
+        if self.is_sql && draft.states != frame.tuning.states {
+            let text =
+                "Enter shows an estimate at once, and Flink then runs the job again from its start under this TTL.";
+            return vec![(text.into(), theme.text)];
         }
         let mut lines = vec![("If applied now:".to_owned(), theme.title)];
         let preview = cx.answers.find(|answer| match answer {

@@ -14,6 +14,7 @@ mod history;
 mod key_history;
 mod keys;
 mod panels;
+mod plan;
 mod reads;
 mod results;
 mod states;
@@ -29,7 +30,13 @@ pub(super) use view::{Groups, Hints, Response, View, bindings_of};
 /// reached with `v`, the mouse or the palette. So put a new view last in the group that it is closest to.
 pub(super) fn groups() -> Groups {
     [
-        vec![new::<reads::Reads>(), new::<states::States>(), new::<ages::Ages>(), new::<cluster::Cluster>()],
+        vec![
+            new::<plan::Plan>(),
+            new::<reads::Reads>(),
+            new::<states::States>(),
+            new::<ages::Ages>(),
+            new::<cluster::Cluster>(),
+        ],
         vec![new::<expiry::Expiry>()],
         vec![new::<storage::Storage>()],
         vec![new::<checkpoints::Checkpoints>()],

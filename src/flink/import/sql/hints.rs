@@ -8,11 +8,9 @@ use super::{
     ddl::ttl_option,
     statements::{HintComment, Statement, Tokens, group, is, items, outermost, text_of},
 };
+use crate::units::with_unit;
 use crate::{
-    flink::import::{
-        duration::{is_refused, with_unit},
-        taken::SqlTtl,
-    },
+    flink::import::{duration::is_refused, taken::SqlTtl},
     units::Span,
 };
 

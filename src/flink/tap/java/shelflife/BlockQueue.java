@@ -8,7 +8,7 @@ import org.slf4j.LoggerFactory;
  * Gathers records into blocks, and holds blocks until they are written. Adding never waits: when the buffer is full,
  * records are dropped and counted. Other blocks have as much room again, so calls never crowd them out.
  */
-final class BlockQueue {
+final class BlockQueue implements RecordOutput {
     private static final Logger LOG = LoggerFactory.getLogger(Tap.class);
     private static final long WARNING_NANOS = 60_000_000_000L;
 
@@ -46,7 +46,8 @@ final class BlockQueue {
     }
 
     /** Adds a record, or drops it if it is null or has no room. */
-    synchronized void add(long time, Bytes record, long recordCalls) {
+    @Override
+    public synchronized void add(long time, Bytes record, long recordCalls) {
         // Once full, it waits for half of the room, so that the log has a few long gaps and not many short ones.
         overflowing = queuedBytes + records.size() > (overflowing ? capacity / 2 : capacity);
         if (record == null || overflowing || stopped) {
@@ -83,7 +84,8 @@ final class BlockQueue {
     }
 
     /** Adds a block after all the records so far. False if even the room for such blocks is used up. */
-    synchronized boolean add(Block block) {
+    @Override
+    public synchronized boolean add(Block block) {
         if (queuedBytes > 2 * capacity && block.kind != Block.Kind.END) {
             return false;
         }

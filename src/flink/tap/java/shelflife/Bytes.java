@@ -56,6 +56,11 @@ final class Bytes {
         return append(source.bytes, 0, source.size);
     }
 
+    /** The buffer itself, of which the first {@link #size} bytes count. */
+    byte[] shared() {
+        return bytes;
+    }
+
     byte[] toArray() {
         return Arrays.copyOf(bytes, size);
     }

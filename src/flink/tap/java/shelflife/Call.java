@@ -1,5 +1,7 @@
 package shelflife;
 
+import java.util.List;
+
 /** The calls of docs/call-log.md, with their codes. */
 enum Call {
     READ_NOTHING(1),
@@ -20,7 +22,9 @@ enum Call {
     NAMESPACE(16),
     MERGE(17);
 
-    private static final int LONG_INDEX = 7;
+    /** In the order of their codes. */
+    static final List<Call> ALL = List.of(values());
+    static final int LONG_INDEX = 7;
 
     private final int code;
 

@@ -34,13 +34,13 @@ final class KeySampler<K> {
         }
     }
 
-    KeySampler(TypeSerializer<K> shared, Options options) throws IllegalAccessException {
+    KeySampler(TypeSerializer<K> shared, Salt salt, double sample, boolean plainKeys) throws IllegalAccessException {
         serializer = shared.duplicate();
         strings = shared instanceof StringSerializer;
         text = KeyText.of(shared);
-        salt = options.salt;
-        highestSampled = (long) (options.sample * Long.MAX_VALUE);
-        plainKeys = options.plainKeys;
+        this.salt = salt;
+        highestSampled = (long) (sample * Long.MAX_VALUE);
+        this.plainKeys = plainKeys;
     }
 
     boolean hasText() {

@@ -10,7 +10,7 @@ import org.slf4j.LoggerFactory;
  * Turns one subtask's calls into records. The task's thread makes the calls. The lock is for the writer's thread and the
  * one that cancels a task; no IO and none of the job's code runs under it, and a key outside the sample never takes it.
  */
-final class Recorder {
+class Recorder {
     private static final Logger LOG = LoggerFactory.getLogger(Tap.class);
 
     /** Work of the tap's own, which must not fail the job. */
@@ -20,7 +20,7 @@ final class Recorder {
 
     private final String name;
     private final LongSupplier clock;
-    private final BlockQueue queue;
+    private final RecordOutput queue;
     private final CallRecord record;
 
     /** Null unless the current key is in the sample. */
@@ -31,11 +31,11 @@ final class Recorder {
     private long time = Long.MIN_VALUE;
     private long lastTimeBlock = Long.MIN_VALUE;
 
-    Recorder(String name, LongSupplier clock, BlockQueue queue, Options options) {
+    Recorder(String name, LongSupplier clock, RecordOutput queue, int maxRecordBytes) {
         this.name = name;
         this.clock = clock;
         this.queue = queue;
-        record = new CallRecord((int) Math.min(options.bufferBytes / 2, 8 << 20));
+        record = new CallRecord(maxRecordBytes);
     }
 
     boolean isSampled() {

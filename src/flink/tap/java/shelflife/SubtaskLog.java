@@ -13,9 +13,9 @@ import org.apache.flink.metrics.Gauge;
 import org.apache.flink.metrics.MetricGroup;
 
 /** The log of one attempt of one subtask: it joins the sampler, the recorder and the writer, and ends them. */
-final class SubtaskLog<K> {
+final class SubtaskLog<K> extends StateLog<K> {
     final Recorder recorder;
-    final Salt salt;
+    private final Salt salt;
     private final KeySampler<K> sampler;
     private final LogWriter writer;
     private final MailboxExecutor mailbox;
@@ -34,13 +34,13 @@ final class SubtaskLog<K> {
         addOptions(subtask.environment.getJobConfiguration().toMap());
 
         salt = options.salt;
-        sampler = new KeySampler<>(subtask.keySerializer, options);
+        sampler = new KeySampler<>(subtask.keySerializer, salt, options.sample, options.plainKeys);
         mailbox = subtask.environment.getMainMailboxExecutor();
         Header header = new Header(subtask, options, flinkOptions, sampler.hasText());
         LongSupplier clock = options.clock == Options.Clock.WATERMARK
                 ? new WatermarkClock(subtask.metrics) : subtask.ttlClock::currentTimestamp;
         BlockQueue queue = new BlockQueue(options.bufferBytes, header.subtaskName());
-        recorder = new Recorder(header.subtaskName(), clock, queue, options);
+        recorder = new Recorder(header.subtaskName(), clock, queue, (int) Math.min(options.bufferBytes / 2, 8 << 20));
         MetricGroup metrics = subtask.metrics.addGroup("shelflife");
         metrics.gauge("droppedCalls", (Gauge<Long>) queue::dropped);
         metrics.gauge("logging", (Gauge<Integer>) () -> recorder.hasEnded() || queue.isStopped() ? 0 : 1);
@@ -56,7 +56,18 @@ final class SubtaskLog<K> {
         });
     }
 
+    @Override
+    Recorder recorder() {
+        return recorder;
+    }
+
+    @Override
+    Salt salt() {
+        return salt;
+    }
+
     /** Every key passes through here, so it makes no object for one outside the sample. */
+    @Override
     void select(K key) {
         KeySampler.Key sampled = null;
         try {
@@ -69,12 +80,13 @@ final class SubtaskLog<K> {
         recorder.select(sampled);
     }
 
-    /** Returns the state's index. */
+    @Override
     int declare(StateDescriptor<?, ?> descriptor, boolean namespaced) {
         recorder.declare(StateDeclaration.json(states, descriptor, namespaced, flinkOptions));
         return states++;
     }
 
+    @Override
     void hide(String state, String reason) {
         if (hidden.add(state)) {
             recorder.guard(() -> recorder.declare(Block.json("hidden").put("name", state).put("reason", reason)));
@@ -96,6 +108,7 @@ final class SubtaskLog<K> {
     }
 
     /** Flink may call this more than once, and from the thread that cancels the task, which must not wait. */
+    @Override
     void close() {
         recorder.close();
         boolean wait = Thread.currentThread() == taskThread && !waited;

@@ -9,7 +9,7 @@ import org.apache.flink.runtime.state.ttl.TtlValue;
 /** Reducing or aggregating state: one stored value, into which each {@code add} is folded. */
 abstract class TappedFoldingState<K, N, I, V, O> extends TappedMergingState<K, N, I, V, O> {
     static final class Reducing<K, N, V> extends TappedFoldingState<K, N, V, V, V> implements InternalReducingState<K, N, V> {
-        Reducing(InternalReducingState<K, N, V> real, StateDescriptor<?, V> descriptor, SubtaskLog<K> log)
+        Reducing(InternalReducingState<K, N, V> real, StateDescriptor<?, V> descriptor, StateLog<K> log)
                 throws IllegalAccessException {
             super(real, descriptor, log);
         }
@@ -17,7 +17,7 @@ abstract class TappedFoldingState<K, N, I, V, O> extends TappedMergingState<K, N
 
     static final class Aggregating<K, N, I, V, O> extends TappedFoldingState<K, N, I, V, O>
             implements InternalAggregatingState<K, N, I, V, O> {
-        Aggregating(InternalAggregatingState<K, N, I, V, O> real, StateDescriptor<?, V> descriptor, SubtaskLog<K> log)
+        Aggregating(InternalAggregatingState<K, N, I, V, O> real, StateDescriptor<?, V> descriptor, StateLog<K> log)
                 throws IllegalAccessException {
             super(real, descriptor, log);
         }
@@ -27,7 +27,7 @@ abstract class TappedFoldingState<K, N, I, V, O> extends TappedMergingState<K, N
     private final InternalMergingState<K, N, ?, ?, ?> stored;
 
     @SuppressWarnings("unchecked")
-    private TappedFoldingState(InternalMergingState<K, N, I, V, O> real, StateDescriptor<?, V> descriptor, SubtaskLog<K> log)
+    private TappedFoldingState(InternalMergingState<K, N, I, V, O> real, StateDescriptor<?, V> descriptor, StateLog<K> log)
             throws IllegalAccessException {
         super(real, descriptor, log);
         values = new Measure<>(descriptor.getSerializer());

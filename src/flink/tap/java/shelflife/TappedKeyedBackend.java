@@ -30,14 +30,14 @@ import org.apache.flink.runtime.state.heap.HeapPriorityQueueElement;
  */
 final class TappedKeyedBackend<K> extends AbstractKeyedStateBackend<K> {
     private final AbstractKeyedStateBackend<K> real;
-    private final SubtaskLog<K> log;
+    private final StateLog<K> log;
     private final TappedStates<K> states;
     private boolean underChangelog;
     private boolean asynchronous;
     /** The asynchronous API takes a timer first and sets its key later. */
     private Object firedKey;
 
-    TappedKeyedBackend(AbstractKeyedStateBackend<K> real, SubtaskLog<K> log) {
+    TappedKeyedBackend(AbstractKeyedStateBackend<K> real, StateLog<K> log) {
         super(real);
         this.real = real;
         this.log = log;
@@ -54,21 +54,21 @@ final class TappedKeyedBackend<K> extends AbstractKeyedStateBackend<K> {
     /** In Flink 2.0 and later, for the asynchronous API. */
     public void setCurrentKeyAndKeyGroup(K key, int keyGroup) {
         asynchronous = true;
-        if (log.recorder.isTimerWithCalls()) {
+        if (log.recorder().isTimerWithCalls()) {
             firedKey = null;
         }
         NewerMethods.setCurrentKeyAndKeyGroup(real, key, keyGroup);
         if (key == firedKey) {
-            log.recorder.markTimer();
+            log.recorder().markTimer();
         }
     }
 
     private void fired(Keyed<?> timer) {
         if (asynchronous) {
-            log.recorder.finishRecord();
+            log.recorder().finishRecord();
             firedKey = timer.getKey();
         } else {
-            log.recorder.markTimer();
+            log.recorder().markTimer();
         }
     }
 
@@ -145,7 +145,7 @@ final class TappedKeyedBackend<K> extends AbstractKeyedStateBackend<K> {
         real.notifyCheckpointComplete(id);
         // The changelog passes on ids of its own.
         if (!underChangelog) {
-            log.recorder.guard(() -> log.recorder.completed(id));
+            log.recorder().guard(() -> log.recorder().completed(id));
         }
     }
 

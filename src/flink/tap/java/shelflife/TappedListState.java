@@ -12,7 +12,7 @@ final class TappedListState<K, N, T> extends TappedMergingState<K, N, T, List<T>
     private final InternalListState<K, N, T> list;
     private final Measure<T> elements;
 
-    TappedListState(InternalListState<K, N, T> real, ListStateDescriptor<T> descriptor, SubtaskLog<K> log) {
+    TappedListState(InternalListState<K, N, T> real, ListStateDescriptor<T> descriptor, StateLog<K> log) {
         super(real, descriptor, log);
         list = real;
         elements = new Measure<>(descriptor.getElementSerializer());

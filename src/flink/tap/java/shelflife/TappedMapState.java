@@ -14,7 +14,7 @@ final class TappedMapState<K, N, U, V> extends TappedState<K, N, Map<U, V>, Inte
     private final InternalMapState<K, N, U, ?> stored;
 
     @SuppressWarnings("unchecked")
-    TappedMapState(InternalMapState<K, N, U, V> real, MapStateDescriptor<U, V> descriptor, SubtaskLog<K> log)
+    TappedMapState(InternalMapState<K, N, U, V> real, MapStateDescriptor<U, V> descriptor, StateLog<K> log)
             throws IllegalAccessException {
         super(real, descriptor, log);
         mapKeys = new Measure<>(descriptor.getKeySerializer());

@@ -10,7 +10,7 @@ import org.apache.flink.runtime.state.internal.InternalMergingState;
 /** A state whose namespaces can be merged, as session windows do. */
 abstract class TappedMergingState<K, N, I, V, O> extends TappedState<K, N, V, InternalMergingState<K, N, I, V, O>>
         implements InternalMergingState<K, N, I, V, O> {
-    TappedMergingState(InternalMergingState<K, N, I, V, O> real, StateDescriptor<?, ?> descriptor, SubtaskLog<K> log) {
+    TappedMergingState(InternalMergingState<K, N, I, V, O> real, StateDescriptor<?, ?> descriptor, StateLog<K> log) {
         super(real, descriptor, log);
     }
 

@@ -24,10 +24,10 @@ abstract class TappedState<K, N, V, S extends InternalKvState<K, N, V>> implemen
     private final Measure<N> namespaces;
     private N namespace;
 
-    TappedState(S real, StateDescriptor<?, ?> descriptor, SubtaskLog<K> log) {
+    TappedState(S real, StateDescriptor<?, ?> descriptor, StateLog<K> log) {
         this.real = real;
-        recorder = log.recorder;
-        salt = log.salt;
+        recorder = log.recorder();
+        salt = log.salt();
         hasTtl = descriptor.getTtlConfig().isEnabled();
         TypeSerializer<N> serializer = real.getNamespaceSerializer();
         namespaces = serializer instanceof VoidNamespaceSerializer ? null : new Measure<>(serializer);

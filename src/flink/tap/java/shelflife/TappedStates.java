@@ -15,14 +15,14 @@ import org.apache.flink.runtime.state.internal.InternalValueState;
 
 /** The one wrapper of each of a subtask's states. */
 final class TappedStates<K> {
-    private final SubtaskLog<K> log;
+    private final StateLog<K> log;
     private final Supplier<K> currentKey;
     private final Map<State, State> wrappers = new IdentityHashMap<>();
     // Windows ask for the same state for each event.
     private State lastReal;
     private State lastWrapper;
 
-    TappedStates(SubtaskLog<K> log, Supplier<K> currentKey) {
+    TappedStates(StateLog<K> log, Supplier<K> currentKey) {
         this.log = log;
         this.currentKey = currentKey;
     }
@@ -33,7 +33,7 @@ final class TappedStates<K> {
         if (real != lastReal) {
             if (!wrappers.containsKey(real)) {
                 wrappers.put(real, real);
-                log.recorder.guard(() -> wrappers.put(real, wrap(real, descriptor)));
+                log.recorder().guard(() -> wrappers.put(real, wrap(real, descriptor)));
             }
             lastReal = real;
             lastWrapper = wrappers.get(real);

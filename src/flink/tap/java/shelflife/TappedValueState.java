@@ -14,7 +14,7 @@ final class TappedValueState<K, N, V> extends TappedState<K, N, V, InternalValue
     private final boolean hasDefault;
 
     TappedValueState(
-            InternalValueState<K, N, V> real, StateDescriptor<?, V> descriptor, SubtaskLog<K> log, Supplier<K> currentKey) {
+            InternalValueState<K, N, V> real, StateDescriptor<?, V> descriptor, StateLog<K> log, Supplier<K> currentKey) {
         super(real, descriptor, log);
         values = new Measure<>(descriptor.getSerializer());
         this.currentKey = currentKey;

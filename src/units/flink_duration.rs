@@ -1,9 +1,9 @@
 //! Durations as Flink's APIs and options take them: one number and one unit.
 
-use crate::units::Span;
+use super::Span;
 
 /// A unit's length, and its name in each form.
-pub(super) struct TimeUnit {
+pub(crate) struct TimeUnit {
     length: Span,
     option: &'static str,
     /// As in `Duration.ofDays`. Python's `Duration` has the same in lower case.
@@ -23,13 +23,22 @@ const LARGER_UNITS: &[TimeUnit] = &[
 ];
 
 /// The duration as a count of the largest unit that divides it.
-pub(super) fn in_one_unit(span: Span) -> (i64, &'static TimeUnit) {
+pub(crate) fn in_one_unit(span: Span) -> (i64, &'static TimeUnit) {
     let unit = LARGER_UNITS.iter().find(|unit| span.ms() % unit.length.ms() == 0).unwrap_or(&MILLISECONDS);
     (span.ms() / unit.length.ms(), unit)
 }
 
 /// The duration as the value of one of Flink's options.
-pub(super) fn option_duration(span: Span) -> String {
+pub(crate) fn option_duration(span: Span) -> String {
     let (count, unit) = in_one_unit(span);
     format!("{count} {}", unit.option)
+}
+
+/// A bare number is of milliseconds.
+pub(crate) fn with_unit(text: &str) -> String {
+    if text.trim().parse::<u64>().is_ok() { format!("{}ms", text.trim()) } else { text.into() }
+}
+
+pub(crate) fn parse_flink_duration(text: &str) -> Result<Span, String> {
+    with_unit(text).parse()
 }

@@ -1,7 +1,7 @@
 //! Finding the user's own Flink, and the JDK that compiles against it.
 
 use std::{
-    env,
+    env, io,
     path::{Path, PathBuf},
     process::{Command, Output},
 };
@@ -9,8 +9,8 @@ use std::{
 use crate::{Error, Result};
 
 const INSTALL_FLINK: &str = "name the folder that holds your cluster's lib/ with --flink-home or FLINK_HOME, or get its \
-    jars with: pip install apache-flink==VERSION";
-const INSTALL_JDK: &str = "install a JDK, 11 or later, such as with: sudo apt-get install default-jdk-headless";
+    jars with: pip install apache-flink-libraries";
+const INSTALL_JDK: &str = "install a JDK, such as with: sudo apt-get install default-jdk-headless";
 
 /// A folder with Flink's jars in `lib/`.
 pub(crate) struct FlinkHome {
@@ -42,7 +42,7 @@ impl FlinkHome {
         let version = files.find_map(|file| version_of(&file.file_name().to_string_lossy()));
         let version = version
             .ok_or_else(|| Error::at(lib.display(), format!("there is no flink-dist jar here; {INSTALL_FLINK}")))?;
-        Ok(Self { lib, version })
+        Ok(Self { lib: std::path::absolute(lib).map_err(Error::new)?, version })
     }
 }
 
@@ -57,10 +57,17 @@ impl Release {
     }
 }
 
-/// Runs one of the JDK's tools, from `JAVA_HOME` if that is set.
-pub(crate) fn run_jdk_tool(tool: &str, set_up: impl FnOnce(&mut Command) -> &mut Command) -> Result<Output> {
+/// One of the JDK's tools, from `JAVA_HOME` if that is set.
+pub(crate) fn jdk_tool(tool: &str) -> Command {
     let home = env::var_os("JAVA_HOME").filter(|home| !home.is_empty());
-    let program = home.map_or_else(|| tool.into(), |home| Path::new(&home).join("bin").join(tool));
-    let output = set_up(&mut Command::new(&program)).output();
-    output.map_err(|error| Error::new(format!("cannot run {}: {}; {INSTALL_JDK}", program.display(), error.kind())))
+    Command::new(home.map_or_else(|| tool.into(), |home| Path::new(&home).join("bin").join(tool)))
+}
+
+pub(crate) fn cannot_run(tool: &Command, error: &io::Error) -> Error {
+    Error::new(format!("cannot run {}: {}; {INSTALL_JDK}", tool.get_program().display(), error.kind()))
+}
+
+pub(super) fn run_jdk_tool(tool: &str, set_up: impl FnOnce(&mut Command) -> &mut Command) -> Result<Output> {
+    let mut command = jdk_tool(tool);
+    set_up(&mut command).output().map_err(|error| cannot_run(&command, &error))
 }
