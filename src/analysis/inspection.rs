@@ -3,9 +3,9 @@
 use super::findings;
 use crate::{
     flink::snapshot::{SnapshotStats, StateStats},
-    model::{AgeBucket, InspectedFile, InspectedState, Inspection, LargestKey, OtherState},
+    model::{AgeBucket, InspectedFile, InspectedState, Inspection, LargestKey, OtherState, SnapshotPart},
     state::{backend::Split, store::Amount},
-    units::{Millis, Span, date_time},
+    units::{Millis, Share, Span, date_time},
 };
 
 const LARGEST_KEYS: usize = 10;
@@ -14,12 +14,53 @@ const AGE_BUCKETS: usize = 10;
 pub(crate) struct InspectedSnapshot {
     pub stats: SnapshotStats,
     pub earlier: Option<SnapshotStats>,
+    /// The time between the two, if the user gave it.
+    pub apart: Option<Span>,
     pub now: Option<Millis>,
     /// One for each state.
     pub ttls: Vec<Option<Span>>,
 }
 
 impl InspectedSnapshot {
+    /// Puts two snapshots in order: by their newest timestamps, or else by their checkpoint ids.
+    pub fn in_order(one: SnapshotStats, other: SnapshotStats) -> [SnapshotStats; 2] {
+        let is_swapped = match one.latest_time().zip(other.latest_time()) {
+            Some((first, second)) if first != second => second < first,
+            _ => other.snapshot.checkpoint_id < one.snapshot.checkpoint_id,
+        };
+        if is_swapped { [other, one] } else { [one, other] }
+    }
+
+    fn apart(&self) -> Option<Span> {
+        let earlier = self.earlier.as_ref()?;
+        let stamped = || Some(Span::between(earlier.latest_time()?, self.stats.latest_time()?));
+        self.apart.or_else(stamped).filter(|apart| *apart > Span::ZERO)
+    }
+
+    fn keyed_bytes(&self) -> u64 {
+        self.stats.states.iter().map(|state| state.scaled(state.total.bytes)).sum()
+    }
+
+    fn other_bytes(&self) -> u64 {
+        self.stats.others.values().map(|(_, bytes)| *bytes).fold(0, u64::saturating_add)
+    }
+
+    fn parts(&self, states: &[InspectedState]) -> Vec<SnapshotPart> {
+        let splits = || states.iter().filter_map(|state| state.split);
+        let dead: u64 = splits().map(|split| split.overwritten + split.tombstones).sum();
+        let known = [self.keyed_bytes(), self.other_bytes(), dead].map(|bytes| bytes as i64);
+        let rest = known.iter().fold(self.stats.size().0 as i64, |rest, bytes| rest.saturating_sub(*bytes));
+        let rest_name = match (rest < 0, splits().next().is_some()) {
+            (true, _) => "saved by compression",
+            (false, true) => "indexes, RocksDB's own files and _metadata",
+            (false, false) => "headers, lengths and _metadata",
+        };
+        let names =
+            ["keyed state", "timers, and state that is not keyed", "overwritten records and tombstones", rest_name];
+        let parts = names.into_iter().zip(known.into_iter().chain([rest])).filter(|(_, bytes)| *bytes != 0);
+        parts.map(|(name, bytes)| SnapshotPart { name: name.into(), bytes }).collect()
+    }
+
     pub fn now(&self) -> Option<Millis> {
         self.now.or_else(|| self.stats.latest_time())
     }
@@ -62,6 +103,7 @@ impl InspectedSnapshot {
             };
             earlier.states.iter().find(is_same).map(|other| other.scaled_amount(other.total)).unwrap_or_default()
         });
+        let grown_bytes = earlier.map(|earlier| total.bytes as i64 - earlier.bytes as i64);
         let subtask_bytes = if self.stats.subtask.is_some() { Vec::new() } else { state.subtask_bytes.clone() };
         let largest = subtask_bytes.iter().max().filter(|largest| **largest > 0 && subtask_bytes.len() > 1);
         InspectedState {
@@ -102,7 +144,11 @@ impl InspectedSnapshot {
             }),
             files: files.into_iter().map(|(subtask, report)| InspectedFile { subtask, report }).collect(),
             grown_entries: earlier.map(|earlier| total.entries as i64 - earlier.entries as i64),
-            grown_bytes: earlier.map(|earlier| total.bytes as i64 - earlier.bytes as i64),
+            grown_bytes,
+            grown_bytes_per_day: grown_bytes
+                .zip(self.apart())
+                .map(|(bytes, apart)| (bytes as f64 * Span::days(1).ms() as f64 / apart.ms() as f64).round() as i64),
+            share: Share::of(total.bytes, self.keyed_bytes().saturating_add(self.other_bytes())),
         }
     }
 
@@ -125,6 +171,20 @@ impl InspectedSnapshot {
         let projected = stats
             .subtask
             .map(|subtask| format!("Keyed state is projected from subtask {subtask}, as if keys were spread evenly."));
+        let growth = self.earlier.as_ref().map(|earlier| {
+            let path = earlier.snapshot.path.display();
+            match (self.apart(), self.apart) {
+                (Some(apart), Some(_)) => format!("Growth is since {path}, {apart} earlier, as given."),
+                (Some(apart), None) => format!("Growth is since {path}, {} earlier by their newest timestamps; --apart sets another time.", apart.rough()),
+                (None, _) => format!("Growth is since {path}. Their timestamps do not tell how far apart they are; give --apart for growth a day."),
+            }
+        });
+        let unstamped = states.iter().zip(&self.ttls).filter(|(state, ttl)| !state.ttl && ttl.is_some());
+        let unstamped: Vec<String> = unstamped.map(|(state, _)| state.path()).collect();
+        let unknowable = (!unstamped.is_empty()).then(|| format!(
+            "What a TTL would drop of {} cannot be known: without a TTL, entries have no timestamps. Turning one on needs Flink 2.1 on RocksDB or 2.2 on heap, or else empty state, and stamps every entry at the restore. The tap can tell, from the running job's reads: see docs/call-log.md.",
+            unstamped.join(", ")
+        ));
         let gone = self.earlier.iter().flat_map(|earlier| {
             let is_kept = move |old: &StateStats| {
                 states.iter().any(|state| {
@@ -137,7 +197,12 @@ impl InspectedSnapshot {
                 .filter(move |old| !is_kept(old))
                 .map(|old| format!("{} is only in the earlier snapshot.", earlier.path_of(old)))
         });
-        [time, unnamed, timed, projected].into_iter().flatten().chain(gone).chain(stats.notes.iter().cloned()).collect()
+        [growth, unknowable, time, unnamed, timed, projected]
+            .into_iter()
+            .flatten()
+            .chain(gone)
+            .chain(stats.notes.iter().cloned())
+            .collect()
     }
 
     pub fn inspection(&self) -> Inspection {
@@ -156,6 +221,8 @@ impl InspectedSnapshot {
             size_bytes: stats.size().0,
             now_ms: self.now(),
             other_states: others.collect(),
+            parts: self.parts(&states),
+            apart_ms: self.apart(),
             findings: findings::of_snapshot(&states, |state| stats.is_timed(state), self.now().unwrap_or_default()),
             notes: self.notes(&states),
             states,

@@ -48,7 +48,7 @@ impl Arguments {
         print(&match self.format {
             Format::Text => advice::key_history_text(&history),
             Format::Json => report::json(&history),
-            Format::Csv => advice::key_history_table(&history).csv(),
+            Format::Csv => advice::key_history_table(&history, history.history.iter().collect()).csv(),
         })
     }
 }

@@ -8,7 +8,7 @@ use crate::{
     analysis::{self, Sweeper},
     engine::{FULL_BATCH, Inputs, Progress, Rerun, Run, RunOptions},
     job::Job,
-    model::{KeyHistory, Sweep, SweepRequest, Tuning, Verdict},
+    model::{Advice, Goal, KeyHistory, Sweep, SweepRequest, Tuning, Verdict},
     report::text,
     units::{Millis, Span, counted},
 };
@@ -100,20 +100,25 @@ impl HeadlessJob {
         Ok((run, verdicts))
     }
 
-    pub fn sweep(&self, request: &SweepRequest) -> Result<Sweep> {
+    fn with_sweeper<T>(&self, work: impl FnOnce(&Sweeper) -> Result<T>) -> Result<T> {
         let bar = ProgressBar::new();
-        // The number of TTLs that a search will try is not known, so the bar approaches its end but never reaches it.
-        let on_progress = |tried: usize| {
-            bar.show(tried as f64 / (tried + 10) as f64, || format!("tried {}", counted(tried as u64, "TTL")))
-        };
-        Sweeper {
+        // The number of runs that a search will make is not known, so the bar approaches its end but never reaches it.
+        let on_progress = |runs: usize| bar.show(runs as f64 / (runs + 10) as f64, || counted(runs as u64, "run"));
+        work(&Sweeper {
             job: &self.job,
             inputs: &self.inputs,
             tuning: &self.job.tuning,
             options: &self.options,
             on_progress: &on_progress,
-        }
-        .sweep(request)
+        })
+    }
+
+    pub fn sweep(&self, request: &SweepRequest) -> Result<Sweep> {
+        self.with_sweeper(|sweeper| sweeper.sweep(request))
+    }
+
+    pub fn tune(&self, goal: Goal) -> Result<Advice> {
+        self.with_sweeper(|sweeper| sweeper.tune(goal, &|_| {}))
     }
 
     pub fn explain(&self, key: &str) -> Result<KeyHistory> {

@@ -30,8 +30,11 @@ use crate::{
 pub(super) struct Arguments {
     /// A savepoint or retained checkpoint: its folder, or its _metadata
     snapshot: PathBuf,
-    /// A later one, to see which state grew
-    later: Option<PathBuf>,
+    /// An earlier or later one, to see which state grew
+    other: Option<PathBuf>,
+    /// The time between the two [default: by their newest timestamps]
+    #[arg(long, value_name = "DURATION", requires = "other")]
+    apart: Option<Span>,
     /// Print what this TTL would drop, of all states or of one
     #[arg(long, value_name = "[STATE=]DURATION")]
     ttl: Vec<String>,
@@ -110,7 +113,7 @@ impl Arguments {
                 ));
             }
             for index in chosen {
-                ttls[index] = ttl.filter(|_| stats.states[index].has_ttl);
+                ttls[index] = ttl;
             }
         }
         Ok(ttls)
@@ -150,7 +153,7 @@ impl Arguments {
             })
         });
         let now = now.transpose()?;
-        let snapshot = self.open(self.later.as_ref().unwrap_or(&self.snapshot))?;
+        let snapshot = self.open(self.other.as_ref().unwrap_or(&self.snapshot))?;
         let needed_files = self.subtask.map(|subtask| snapshot.needed_files(Some(subtask))).unwrap_or_default();
         if let missing @ 1.. = needed_files.iter().filter(|file| !file.present).count() {
             eprint_line(&format!(
@@ -168,9 +171,19 @@ impl Arguments {
                 bar.show(0.0, || format!("read {}", counted(records, "record")))
             })
         };
-        let earlier = self.later.as_ref().map(|_| self.open(&self.snapshot).and_then(count)).transpose()?;
-        let stats = count(snapshot)?;
-        let inspected = InspectedSnapshot { ttls: self.ttls(&stats)?, stats, earlier, now };
+        let (earlier, mut stats) = match self.other {
+            Some(_) => {
+                let [earlier, later] =
+                    InspectedSnapshot::in_order(count(self.open(&self.snapshot)?)?, count(snapshot)?);
+                (Some(earlier), later)
+            }
+            None => (None, count(snapshot)?),
+        };
+        // Programs get states by name, and people the largest first.
+        if self.format.unwrap_or_default() == Format::Text {
+            stats.states.sort_by_key(|state| std::cmp::Reverse(state.scaled(state.total.bytes)));
+        }
+        let inspected = InspectedSnapshot { ttls: self.ttls(&stats)?, stats, earlier, apart: self.apart, now };
         if self.format.is_none() && self.ttl.is_empty() && io::stdout().is_terminal() && !inspected.ttls.is_empty() {
             return open_screen(
                 self.screen.preferences("inspect --format text")?,

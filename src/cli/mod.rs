@@ -25,6 +25,7 @@ mod serve;
 mod signals;
 mod sweep;
 mod tap;
+mod tune;
 mod watch;
 mod workbench;
 
@@ -43,11 +44,12 @@ const EXAMPLES: &str = "\
 Examples:
   shelflife                       choose a sample job
   shelflife orders.csv --key customer_id --time time --ttl 30d
-  shelflife sweep orders.csv --key customer_id --max-wrong 5%
+  shelflife job.sql --time created
+  shelflife tune job.toml --max-wrong 1%
   shelflife run job.toml --format json
   shelflife tap -o shelflife-tap.jar    then, once your job has run with it: shelflife LOG-FOLDER
 
-shelflife runs a model of your Flink job, or replays its state calls. It never changes the job itself.
+shelflife runs your SQL on a local Flink, a model of your job, or its state calls. It never changes the job itself.
 Exit status: 0 done, 1 a check failed, 2 bad usage or input.";
 
 /// A workbench for tuning state TTL as Apache Flink defines it.
@@ -64,6 +66,8 @@ struct Arguments {
 enum Command {
     /// Run a job without a screen, and print a summary
     Run(run::Arguments),
+    /// Choose a TTL for each state, with the budget held at every output
+    Tune(tune::Arguments),
     /// Plot size against wrong results for many TTLs, and recommend one
     Sweep(sweep::Arguments),
     /// Show one key's history: writes, reads, expiry, removal and wrong results
@@ -147,6 +151,7 @@ impl Cli {
         match arguments.command {
             None => arguments.workbench.execute(&self.registry),
             Some(Command::Run(arguments)) => arguments.execute(&self.registry),
+            Some(Command::Tune(arguments)) => arguments.execute(&self.registry),
             Some(Command::Sweep(arguments)) => arguments.execute(&self.registry),
             Some(Command::Explain(arguments)) => arguments.execute(&self.registry),
             Some(Command::Check(arguments)) => arguments.execute(&self.registry),

@@ -1,7 +1,7 @@
 //! An operator's results in one line of text.
 
 use super::Job;
-use crate::model::{Event, Value};
+use crate::model::{Event, Value, row_difference, row_text};
 
 const MOST_RESULTS: usize = 10;
 const MOST_CHARACTERS: usize = 400;
@@ -23,6 +23,30 @@ impl Job {
         };
         let line = results.iter().take(MOST_RESULTS).map(describe).collect::<Vec<_>>().join(", ");
         if line.is_empty() { "nothing".into() } else { line.chars().take(MOST_CHARACTERS).collect() }
+    }
+
+    /// Where the twin and the job each end with a row: the fields that differ, and by how much.
+    pub fn describe_change(&self, operator: usize, expected: &[Event], actual: &[Event]) -> Option<String> {
+        let columns = self.schemas[self.operators[operator].output.schema].named_slots();
+        let is_alike = expected.len().abs_diff(actual.len()) <= 1 && !self.operators[operator].declared.emits_reads;
+        let [expected, actual] = [expected, actual].map(|results| {
+            let row = results.last().filter(|row| !row.change().is_retraction() && results.len() <= 2 && is_alike)?;
+            Some(columns.iter().map(|(name, column)| (*name, row.get(*column))).collect::<Vec<_>>())
+        });
+        Some(row_difference(&expected?, &actual?).chars().take(MOST_CHARACTERS).collect())
+            .filter(|text: &String| !text.is_empty())
+    }
+
+    /// The fields of an event that an operator's input has read.
+    pub fn describe_input(&self, operator: usize, input: usize, event: &Event) -> String {
+        let stream = &self.operators[operator].declared.ports[input].stream;
+        let fields = self.schemas[stream.schema]
+            .named_slots()
+            .into_iter()
+            .map(|(name, column)| (name, event.get(column)))
+            .collect();
+        let change = if stream.has_retractions { format!("{} ", event.change().symbol()) } else { String::new() };
+        format!("{}: {change}{}", stream.name, row_text(&fields)).chars().take(MOST_CHARACTERS).collect()
     }
 
     /// The expected results and the actual ones. Two single results are shown without the fields that they share.

@@ -142,6 +142,10 @@ impl Job {
             states.push(state);
             file_tuning.states.push(tuning);
         }
+        // An operator has a lookback if any of its states has.
+        states.iter().for_each(|state| {
+            operators[state.operator].lookback = operators[state.operator].lookback.max(state.lookback)
+        });
         tie_ttls(&states, &untied, &mut file_tuning.states);
         warnings.extend(of_sql);
         if !(usize::from(sql.is_none())..=limits::STATES).contains(&states.len()) {

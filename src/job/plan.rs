@@ -7,8 +7,8 @@ use std::{
 };
 
 use super::{
-    Caption, Expectation, JobState, Scheduled, Target, costs::Costs, file::JobFile, states::states_named,
-    target::Origin,
+    Caption, Expectation, JobState, Scheduled, Target, costs::Costs, file::JobFile, graph::split_key_warnings,
+    states::states_named, target::Origin,
 };
 use crate::{
     model::{Action, FindingName, Tuning},
@@ -176,9 +176,29 @@ impl Job {
             .unwrap_or_default()
     }
 
-    /// The lookback plus out-of-orderness: no shorter TTL is ever advised.
-    pub fn least_ttl(&self, operator: usize) -> Span {
-        self.operators[operator].lookback.unwrap_or_default() + self.out_of_orderness(operator)
+    /// A state's lookback plus out-of-orderness: no shorter TTL is ever advised.
+    pub fn least_ttl(&self, state: usize) -> Span {
+        self.states[state].lookback.unwrap_or_default() + self.out_of_orderness(self.states[state].operator)
+    }
+
+    /// Whether a state's TTL can change an operator's results.
+    pub fn reaches(&self, state: usize, operator: usize) -> bool {
+        let (own, mut waiting, mut seen) =
+            (self.states[state].operator, vec![operator], vec![false; self.operators.len()]);
+        while let Some(next) = waiting.pop().filter(|_| !seen[own]) {
+            if !std::mem::replace(&mut seen[next], true) {
+                let inputs = self.operators[next].declared.ports.iter().map(|port| port.stream.from);
+                waiting.extend(
+                    inputs.filter_map(|from| if let Upstream::Operator(from) = from { Some(from) } else { None }),
+                );
+            }
+        }
+        seen[own] || self.sql.is_some()
+    }
+
+    /// Whether an operator regroups the results of a sample, and so has only a part of each of its own keys' rows.
+    pub fn sample_splits_keys(&self) -> bool {
+        self.projection.sample.0 < 1.0 && !split_key_warnings(&self.operators, &self.schemas).is_empty()
     }
 
     /// The most that the schedule's outages and idle times can add to a run.

@@ -34,6 +34,8 @@ pub(super) struct FixedStateSettings {
     tiers: Setting<Vec<TierSettings>>,
     /// The state of the job's `snapshot` that this one starts from, if that has another name.
     seed: Setting<String>,
+    /// How long the business needs a write to this state remembered, if that is not its operator's `lookback`.
+    lookback: Setting<Span>,
 }
 
 #[derive(PartialEq, Deserialize, JsonSchema)]
@@ -65,6 +67,8 @@ pub(crate) struct JobState {
     /// The state of a Flink snapshot that it starts from, if that has another name.
     pub seed: Option<String>,
     pub sql: Option<SqlState>,
+    /// Its own, or else its operator's.
+    pub lookback: Option<Span>,
 }
 
 impl JobState {
@@ -87,7 +91,11 @@ pub(crate) struct Tier {
 
 impl FixedStateSettings {
     pub fn is_empty(&self) -> bool {
-        !(self.declaration.is_given() || self.value_bytes.is_given() || self.tiers.is_given() || self.seed.is_given())
+        !(self.declaration.is_given()
+            || self.value_bytes.is_given()
+            || self.tiers.is_given()
+            || self.seed.is_given()
+            || self.lookback.is_given())
     }
 
     fn tiers(&self) -> Result<Vec<Tier>> {
@@ -167,11 +175,16 @@ pub(super) fn resolve_state(
         is_unused: state.is_unused,
         tiers: Vec::new(),
         seed: None,
+        lookback: plan.lookback,
     };
     let mut tuning = if state.takes_ttl || state.sql.is_some() { inherited } else { StateTuning::default() };
     if let Some(StateSettings { ttl, fixed }) = settings {
         job_state.tiers = fixed.tiers()?;
         job_state.seed = fixed.seed.get();
+        job_state.lookback = fixed.lookback.get().or(plan.lookback);
+        if state.sql.is_some() {
+            fixed.lookback.refuse("SQL's results are judged at its sinks")?;
+        }
         job_state.spec.value_bytes = fixed.value_bytes()?;
         match ttl.first_given() {
             _ if state.takes_ttl => tuning = ttl.over(tuning)?,

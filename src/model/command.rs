@@ -3,7 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Author, Dialect, FindingName, KeyHistory, KeysPage, KeysQuery, Pace, Summary, Sweep, SweepRequest, Tuning,
+    Advice, Author, Dialect, FindingName, Goal, KeyHistory, KeysPage, KeysQuery, Pace, Summary, Sweep, SweepRequest,
+    Tuning,
 };
 use crate::{
     state::{
@@ -114,6 +115,10 @@ pub(crate) enum Query {
     KeyHistory(String),
     /// Sweeps the whole input, under the present settings.
     Sweep(SweepRequest),
+    /// Tunes the whole job, from the present settings. A first estimate is answered before the advice itself.
+    Advice(Goal),
+    /// The same as `KeyHistory`, but a first answer comes quickly, from a run of that key alone in this operator.
+    KeyHistoryIn(usize, String),
     Export(Dialect),
     /// The full summary. A frame's has only the latest checkpoints.
     Summary,
@@ -128,9 +133,10 @@ pub(crate) enum Answer {
     Keys(KeysPage),
     #[serde(rename = "Life")]
     KeyHistory(String, Result<KeyHistory, String>),
-    /// How many TTLs a sweep has tried so far.
+    /// How many runs a sweep or a tuning has made so far.
     Swept(usize),
     Sweep(SweepRequest, Result<Box<Sweep>, String>),
+    Advice(Goal, Result<Box<Advice>, String>),
     Export(Dialect, String),
     Summary(Box<Summary>),
     /// The outcome of a command that is not a query.

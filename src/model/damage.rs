@@ -16,7 +16,8 @@ pub(crate) struct Expiry {
     /// An index among the job's states.
     pub state: usize,
     pub key: String,
-    pub at_ms: Millis,
+    /// Not known for an entry that expired before a restore.
+    pub at_ms: Option<Millis>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]

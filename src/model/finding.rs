@@ -26,7 +26,9 @@ pub(crate) enum FindingName {
     MissedReads,
     NeverRead,
     ClearedByTimers,
+    TimerOutlivesTtl,
 }
+
 named!(FindingName {
     "no-ttl" => NoTtl, "unbounded-growth" => UnboundedGrowth, "ttl-under-lookback" => TtlUnderLookback,
     "ttl-under-window" => TtlUnderWindow, "ttl-far-too-long" => TtlFarTooLong, "never-expires" => NeverExpires,
@@ -35,6 +37,7 @@ named!(FindingName {
     "retention-too-short" => RetentionTooShort, "broadcast-growth" => BroadcastGrowth, "clock-jump" => ClockJump,
     "dominant-key" => DominantKey, "missed-reads" => MissedReads, "never-read" => NeverRead,
     "cleared-by-timers" => ClearedByTimers,
+    "timer-outlives-ttl" => TimerOutlivesTtl,
 });
 
 /// A likely mistake in a job's TTL settings or input.

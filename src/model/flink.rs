@@ -8,7 +8,7 @@ use crate::{
         Kind,
         backend::{FileReport, Split},
     },
-    units::{Millis, Span, named},
+    units::{Millis, Share, Span, named},
 };
 
 /// The contents of a savepoint or checkpoint.
@@ -23,6 +23,12 @@ pub(crate) struct Inspection {
     pub states: Vec<InspectedState>,
     /// Timers, and state that is not keyed.
     pub other_states: Vec<OtherState>,
+    /// What `size_bytes` is made of. They add up to it.
+    #[serde(default)]
+    pub parts: Vec<SnapshotPart>,
+    /// The time since an earlier snapshot, if one was given and that is known.
+    #[serde(default)]
+    pub apart_ms: Option<Span>,
     pub findings: Vec<Finding>,
     /// What is assumed, estimated or not read.
     pub notes: Vec<String>,
@@ -61,12 +67,24 @@ pub(crate) struct InspectedState {
     /// Growth since an earlier snapshot, if one was given.
     pub grown_entries: Option<i64>,
     pub grown_bytes: Option<i64>,
+    #[serde(default)]
+    pub grown_bytes_per_day: Option<i64>,
+    /// Of the bytes of all state in the snapshot.
+    #[serde(default)]
+    pub share: Share,
 }
 
 impl InspectedState {
     pub fn path(&self) -> String {
         format!("{}/{}", self.operator, self.name)
     }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct SnapshotPart {
+    pub name: String,
+    /// Negative for what compression saves.
+    pub bytes: i64,
 }
 
 /// Entries younger than `under_ms` that are not in the previous bucket.

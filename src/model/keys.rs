@@ -55,9 +55,26 @@ pub(crate) struct KeyHistory {
     pub key: String,
     pub start_ms: Millis,
     pub end_ms: Millis,
-    /// Earlier entries that were dropped to keep the list bounded.
+    /// Entries that were dropped to keep the list bounded. Its start is kept, and what is near the first wrong result.
     pub omitted: u64,
     pub history: Vec<KeyHistoryEntry>,
+    /// The rows and timers that the operators got, and the timers that they set, each with the index in `history` that it precedes.
+    #[serde(default)]
+    pub calls: Vec<(usize, KeyHistoryEntry)>,
+    /// Whether it is of a run of this key alone, which cannot tell when cleanup removes an entry.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_partial: bool,
+}
+
+impl KeyHistory {
+    /// Its history and its calls, in their order.
+    pub fn merged(&self) -> Vec<&KeyHistoryEntry> {
+        let calls = self.calls.iter().map(|(before, entry)| ((*before, false), entry));
+        let mut all: Vec<_> =
+            calls.chain(self.history.iter().enumerate().map(|(index, entry)| ((index, true), entry))).collect();
+        all.sort_by_key(|(place, _)| *place);
+        all.into_iter().map(|(_, entry)| entry).collect()
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -84,8 +101,13 @@ pub(crate) enum HistoryKind {
     Emitted,
     Wrong,
     Accepted,
+    Input,
+    Timer,
 }
+
 named!(HistoryKind {
     "written" => Written, "read" => Read, "refreshed" => Refreshed, "missed" => Missed, "expired" => Expired,
     "revived" => Revived, "removed" => Removed, "emitted" => Emitted, "wrong" => Wrong, "accepted" => Accepted,
+    "input" => Input,
+    "timer" => Timer,
 });

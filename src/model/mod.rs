@@ -1,5 +1,6 @@
 //! Plain serde types that the engine, the reports and the screen share.
 
+mod advice;
 mod command;
 mod damage;
 mod event;
@@ -20,6 +21,7 @@ mod tuning;
 mod value;
 mod version;
 
+pub(crate) use advice::*;
 pub(crate) use command::*;
 pub(crate) use damage::*;
 pub(crate) use event::Fields;

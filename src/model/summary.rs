@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{CallLogSummary, Damage, Finding, Reads, SinkSummary, SqlState, SqlSummary};
+use super::{CallLogSummary, Damage, Finding, NodeKind, Reads, SinkSummary, SqlState, SqlSummary};
 use crate::{
     state::{
         Kind, Scope,
@@ -61,6 +61,10 @@ impl Summary {
             self.states.iter().map(|state| state.entries.lost()).sum(),
             self.operators.iter().filter_map(|operator| operator.wrong).sum(),
         )
+    }
+
+    pub fn is_sink(&self, operator: &OperatorSummary) -> bool {
+        self.sql.iter().flat_map(|sql| &sql.plan).any(|node| node.kind == NodeKind::Sink && node.name == operator.uid)
     }
 
     pub fn damage_of(&self, operator: &OperatorSummary) -> Option<&Damage> {
@@ -128,9 +132,13 @@ pub(crate) struct OperatorSummary {
 }
 
 impl OperatorSummary {
+    /// What its share of wrong results is of.
+    pub fn share_base(&self) -> Option<u64> {
+        Some(self.at_stake?.max(self.wrong?))
+    }
+
     pub fn wrong_share(&self) -> Option<Share> {
-        let wrong = self.wrong?;
-        Some(Share::of(wrong, self.at_stake?.max(wrong)))
+        Some(Share::of(self.wrong?, self.share_base()?))
     }
 
     /// The window whose count is furthest from the twin's.
@@ -199,8 +207,10 @@ impl StateSummary {
     /// The largest subtask's size divided by the mean.
     pub fn skew(&self) -> Option<f64> {
         let largest = *self.subtask_stored_bytes.iter().max()?;
-        (self.subtask_stored_bytes.len() > 1 && largest > 0)
-            .then(|| largest as f64 * self.subtask_stored_bytes.len() as f64 / self.stored_bytes as f64)
+        (self.subtask_stored_bytes.len() > 1 && largest > 0).then(|| {
+            largest as f64 * self.subtask_stored_bytes.len() as f64
+                / self.subtask_stored_bytes.iter().sum::<u64>() as f64
+        })
     }
 }
 

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::Advice;
 use crate::units::{Share, Size, Span, grouped};
 
 /// How many wrong results are tolerated.
@@ -13,6 +14,14 @@ pub(crate) enum Budget {
 }
 
 impl Budget {
+    /// How many of so many may be wrong.
+    pub fn most_of(self, at_stake: u64) -> f64 {
+        match self {
+            Self::Share(share) => share.0 * at_stake as f64,
+            Self::Count(count) => count as f64,
+        }
+    }
+
     pub fn allows(self, wrong: u64, at_stake: u64) -> bool {
         match self {
             Self::Share(share) => wrong as f64 <= share.0 * at_stake.max(wrong) as f64,
@@ -55,6 +64,9 @@ pub(crate) struct Sweep {
     pub states: Vec<String>,
     pub points: Vec<Point>,
     pub recommended_ttl_ms: Option<Span>,
+    /// The same, rounded up to what a person would type.
+    #[serde(default)]
+    pub round_ttl_ms: Option<Span>,
     /// False if a longer input would probably need a longer TTL. `None` if no budget was given.
     pub settled: Option<bool>,
     pub headline: String,
@@ -63,6 +75,12 @@ pub(crate) struct Sweep {
     pub gaps: Vec<GapBucket>,
     /// A sweep of each state alone, while the others keep the job's settings.
     pub by_state: Vec<Sweep>,
+    /// The outputs that the swept states reach. Each point has the figures of the worst.
+    #[serde(default)]
+    pub outputs: Vec<String>,
+    /// For several states and a budget: the one answer, whose TTLs `by_state` repeats.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub advice: Option<Box<Advice>>,
     /// For a call log, which shows no results, `emitted` counts the swept states' reads and `wrong` their misses.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub counts_misses: bool,

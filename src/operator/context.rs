@@ -38,6 +38,8 @@ pub struct Context<'a> {
     /// Flink leaves `-U` out where nothing downstream needs it.
     pub(crate) sends_update_before: bool,
     pub(crate) is_twin: bool,
+    /// For a watched key: each timer that this call sets, or with false deletes.
+    pub(crate) timer_notes: &'a mut Option<Vec<(Timer, bool)>>,
 }
 
 impl Context<'_> {
@@ -68,11 +70,13 @@ impl Context<'_> {
 
     /// Sets a timer for the current key.
     pub fn set_timer(&mut self, timer: Timer) {
+        self.timer_notes.iter_mut().for_each(|notes| notes.push((timer, true)));
         self.timers.set((timer, self.key.clone()));
     }
 
     /// Deletes a timer of the current key, if it is set.
     pub fn delete_timer(&mut self, timer: Timer) {
+        self.timer_notes.iter_mut().for_each(|notes| notes.push((timer, false)));
         self.timers.delete(&(timer, self.key.clone()));
     }
 

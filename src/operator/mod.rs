@@ -32,7 +32,7 @@ pub(crate) use plan::{OperatorPlan, OperatorSpec};
 pub(crate) use rank_cache::RankCache;
 pub use registry::Build;
 pub(crate) use registry::{OperatorType, Registry};
-pub(crate) use replay::{ReadCounts, count_misses, replayed_emitted};
+pub(crate) use replay::{ReadCounts, count_misses, is_of_timer, replayed_emitted};
 pub(crate) use settings::{CommonSettings, StateDeclaration};
 pub use setup::Setup;
 pub(crate) use sink::{SinkCounts, SinkStep};

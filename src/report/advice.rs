@@ -3,9 +3,10 @@
 use super::{
     Table,
     format::{estimate, estimate_sign, lines, money, or_blank},
+    tune,
 };
 use crate::{
-    model::{Finding, HistoryKind, KeyHistory, Point, Sweep, Verdict},
+    model::{Finding, HistoryKind, KeyHistory, KeyHistoryEntry, Point, Sweep, Verdict},
     units::{Share, Size, Span, counted, date_time, grouped},
 };
 
@@ -21,9 +22,14 @@ pub(crate) fn points(sweep: &Sweep) -> Table {
     let row = |point: &Point| {
         let (cost, about) = (point.cost, if point.wrong_range.is_some() { "~" } else { "" });
         vec![
-            format!("{}{}", point.ttl_ms, if Some(point.ttl_ms) == sweep.recommended_ttl_ms { " *" } else { "" }),
+            format!(
+                "{}{}",
+                point.ttl_ms,
+                if Some(point.ttl_ms) == sweep.round_ttl_ms && sweep.advice.is_none() { " *" } else { "" }
+            ),
             format!("{about}{}", grouped(point.emitted)),
             estimate(point.wrong, point.wrong_range, grouped),
+            format!("{about}{}", grouped(point.at_stake.max(point.wrong))),
             format!("{}{}", estimate_sign(point.wrong, point.wrong_range), point.wrong_share()),
             format!("{about}{}", grouped(point.peak_live_entries)),
             format!("{about}{}", Size(point.peak_live_bytes)),
@@ -41,6 +47,7 @@ pub(crate) fn points(sweep: &Sweep) -> Table {
         "ttl",
         sweep.words()[0],
         sweep.words()[1],
+        "of",
         "share",
         "peak live",
         "peak bytes",
@@ -54,30 +61,29 @@ pub(crate) fn points(sweep: &Sweep) -> Table {
 }
 
 pub(crate) fn sweep_title(sweep: &Sweep, is_one_of_several: bool) -> String {
-    match (sweep.states.len(), is_one_of_several) {
+    let is_elsewhere =
+        sweep.outputs.iter().any(|output| sweep.states.iter().all(|state| !state.starts_with(&format!("{output}/"))));
+    let outputs =
+        (is_elsewhere && !sweep.counts_misses).then(|| format!(", as seen at {}", sweep.outputs.join(" or ")));
+    let states = match (sweep.states.len(), is_one_of_several) {
         (1, false) => sweep.states.join(""),
         (1, true) => format!("{} by itself, with the others as they are", sweep.states.join("")),
         (count, _) => format!("All {count} states at one TTL"),
-    }
+    };
+    states + &*outputs.unwrap_or_default()
 }
 
+/// With one answer for several states, the tables come first, and say nothing of their own.
 pub(crate) fn sweep_text(sweep: &Sweep) -> String {
+    let has_one_answer = sweep.advice.is_some();
     let part = |sweep: &Sweep, is_one_of_several: bool| {
-        let sentences =
-            [&sweep.headline].into_iter().filter(|_| sweep.settled.is_some() || !is_one_of_several).chain(&sweep.notes);
-        format!(
-            "{}{}\n{}",
-            lines([sweep_title(sweep, is_one_of_several)]),
-            points(sweep).text(),
-            lines(sentences.cloned())
-        )
+        let headline = [&sweep.headline].into_iter().filter(|_| sweep.settled.is_some() || !is_one_of_several);
+        let sentences = headline.chain(&sweep.notes).filter(|_| !has_one_answer);
+        let title = lines([sweep_title(sweep, is_one_of_several)]);
+        format!("{}\n", format!("{title}{}\n{}", points(sweep).text(), lines(sentences.cloned())).trim_end())
     };
-    let parts: Vec<String> = [part(sweep, false)]
-        .into_iter()
-        .chain(sweep.by_state.iter().map(|own| part(own, true)))
-        .map(|text| format!("{}\n", text.trim_end()))
-        .collect();
-    parts.join("\n")
+    let tables = [part(sweep, false)].into_iter().chain(sweep.by_state.iter().map(|own| part(own, true)));
+    tables.chain(sweep.advice.as_deref().map(tune::text)).collect::<Vec<_>>().join("\n")
 }
 
 pub(crate) fn sweep_csv(sweep: &Sweep) -> String {
@@ -113,8 +119,8 @@ pub(crate) fn verdicts(verdicts: &[Verdict]) -> Table {
     Table::new(&["check", "expected", "found"], 3, verdicts.iter().map(row))
 }
 
-pub(crate) fn key_history_table(history: &KeyHistory) -> Table {
-    let rows = history.history.iter().map(|entry| {
+pub(crate) fn key_history_table(history: &KeyHistory, entries: Vec<&KeyHistoryEntry>) -> Table {
+    let rows = entries.into_iter().map(|entry| {
         vec![
             date_time(entry.time_ms),
             history.key.clone(),
@@ -127,16 +133,23 @@ pub(crate) fn key_history_table(history: &KeyHistory) -> Table {
 }
 
 pub(crate) fn key_history_text(history: &KeyHistory) -> String {
-    let mut table = key_history_table(history);
+    let mut table = key_history_table(history, history.merged());
     // The heading names the key, so its column is emptied and then dropped.
     for row in &mut table.rows {
         row[1].clear();
     }
     let wrong = history.history.iter().filter(|entry| entry.what == HistoryKind::Wrong).count() as u64;
-    let omitted = (history.omitted > 0).then(|| format!("{} left out at the start.", counted(history.omitted, "line")));
+    let first = history.history.iter().find(|entry| entry.what == HistoryKind::Wrong);
+    let first = first.map(|entry| format!(", the first at {}", date_time(entry.time_ms))).unwrap_or_default();
+    let omitted = (history.omitted > 0).then(|| {
+        format!(
+            "{} left out. The start is here, and what is near the first wrong result.",
+            counted(history.omitted, "line")
+        )
+    });
     format!(
         "{}\n{}",
-        lines([format!("Key {}: {}", history.key, counted(wrong, "wrong result"))].into_iter().chain(omitted)),
+        lines([format!("Key {}: {}{first}", history.key, counted(wrong, "wrong result"))].into_iter().chain(omitted)),
         table.without_blank_columns().text()
     )
 }

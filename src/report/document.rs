@@ -6,13 +6,19 @@ use super::{
     plot::Plot,
 };
 
+use crate::units::plain_text;
+
 pub(crate) enum Block {
     Title(String),
     Heading(String),
     Subheading(String),
     /// A sentence that the reader should not miss.
     Verdict(String),
+    /// A verdict that is bad news.
+    Alarm(String),
     Paragraph(String),
+    /// Lines to copy.
+    Code(Vec<String>),
     /// Each item is a term and its description.
     List(Vec<(String, String)>),
     Table(Table),
@@ -46,6 +52,10 @@ pub(crate) fn html(blocks: &[Block]) -> String {
         Block::Heading(text) => format!("<h2>{}</h2>", escape_html(text)),
         Block::Subheading(text) => format!("<h3>{}</h3>", escape_html(text)),
         Block::Verdict(text) => format!("<p class=\"verdict\">{}</p>", escape_html(text)),
+        Block::Alarm(text) => format!("<p class=\"verdict alarm\">{}</p>", escape_html(text)),
+        Block::Code(lines) => {
+            format!("<pre>{}</pre>", lines.iter().map(|line| escape_html(line)).collect::<Vec<_>>().join("\n"))
+        }
         Block::Paragraph(text) => format!("<p>{}</p>", escape_html(text)),
         Block::List(items) => format!(
             "<ul>{}</ul>",
@@ -84,7 +94,11 @@ pub(crate) fn markdown(blocks: &[Block]) -> String {
             Block::Title(text) => format!("# {}", escape_markdown(text)),
             Block::Heading(text) => format!("## {}", escape_markdown(text)),
             Block::Subheading(text) => format!("### {}", escape_markdown(text)),
-            Block::Verdict(text) => format!("> {}", escape_markdown(text)),
+            Block::Verdict(text) | Block::Alarm(text) => format!("> {}", escape_markdown(text)),
+            // An indented block has no fence for its text to close.
+            Block::Code(lines) => {
+                lines.iter().map(|line| format!("    {}", plain_text(line))).collect::<Vec<_>>().join("\n")
+            }
             Block::Paragraph(text) => escape_markdown(text),
             Block::List(items) => items
                 .iter()

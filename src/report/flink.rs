@@ -6,7 +6,7 @@ use super::{
     format::{lines, or_blank},
 };
 use crate::{
-    model::{InspectedState, Inspection, Part, Reading, Watched},
+    model::{InspectedState, Inspection, Part, Reading, SnapshotPart, Watched},
     units::{Millis, Share, Size, Span, counted, grouped, short_count},
 };
 
@@ -27,16 +27,20 @@ pub(crate) fn state_cells(state: &InspectedState, now: Option<Millis>) -> Vec<St
         format!("{}{}", about(state.estimated), short_count(state.keys)),
         format!("{}{}", about(state.estimated), short_count(state.entries)),
         format!("{}{}", about(state.estimated), Size(state.bytes)),
+        state.share.to_string(),
         or_blank(state.oldest_ms.zip(now).map(|(oldest, now)| Span::between(oldest, now).rough())),
         or_blank(state.expired_entries.map(short_count).map(expired)),
         or_blank(state.expired_bytes.map(|bytes| expired(Size(bytes).to_string()))),
         or_blank(state.grown_bytes.map(signed_size)),
+        or_blank(state.grown_bytes_per_day.map(|bytes| format!("~{}", signed_size(bytes)))),
         or_blank(state.skew.map(|skew| format!("{skew:.2}×"))),
     ]
 }
 
-pub(crate) const STATE_COLUMNS: [&str; 11] =
-    ["state", "kind", "ttl", "keys", "entries", "size", "oldest", "expired", "dropped", "grown", "skew"];
+pub(crate) const STATE_COLUMNS: [&str; 13] = [
+    "state", "kind", "ttl", "keys", "entries", "size", "share", "oldest", "expired", "dropped", "grown", "a day",
+    "skew",
+];
 
 fn details(state: &InspectedState, now: Millis) -> Vec<String> {
     let ages: Vec<String> = state
@@ -95,7 +99,16 @@ fn details(state: &InspectedState, now: Millis) -> Vec<String> {
 pub(crate) fn inspection_text(inspection: &Inspection) -> String {
     let states =
         Table::new(&STATE_COLUMNS, 3, inspection.states.iter().map(|state| state_cells(state, inspection.now_ms)));
-    let others = inspection.other_states.iter().map(|state| {
+    let size = |bytes: i64| if bytes < 0 { signed_size(bytes) } else { Size(bytes.unsigned_abs()).to_string() };
+    let is_compressed = inspection.parts.iter().any(|part| part.bytes < 0);
+    let whole = SnapshotPart { name: "the whole snapshot".into(), bytes: inspection.size_bytes as i64 };
+    let made_of = inspection.parts.iter().chain([&whole]).map(|part| {
+        let share = (!is_compressed).then(|| Share::of(part.bytes.unsigned_abs(), inspection.size_bytes));
+        vec![part.name.clone(), size(part.bytes), or_blank(share)]
+    });
+    let mut others: Vec<_> = inspection.other_states.iter().collect();
+    others.sort_by_key(|state| std::cmp::Reverse(state.bytes));
+    let others = others.into_iter().map(|state| {
         vec![
             format!("{}/{}", state.operator, state.name),
             state.kind.clone(),
@@ -115,6 +128,7 @@ pub(crate) fn inspection_text(inspection: &Inspection) -> String {
         } else {
             states.without_blank_columns().text()
         },
+        Table::new(&["made of", "size", "share"], 1, made_of).without_blank_columns().text(),
         lines(
             inspection
                 .states

@@ -2,6 +2,7 @@
 
 pub(crate) mod advice;
 mod csv;
+pub(crate) mod damage;
 pub(crate) mod document;
 mod escape;
 pub(crate) mod flink;
@@ -14,9 +15,10 @@ mod review;
 pub(crate) mod sql;
 mod table;
 pub(crate) mod text;
+pub(crate) mod tune;
 
 pub(crate) use csv::summary_csv;
-pub(crate) use format::{estimate, estimate_sign, lines, money};
+pub(crate) use format::{estimate, lines};
 pub(crate) use prometheus::prometheus;
 pub(crate) use results::ResultLines;
 pub(crate) use review::{Outcome, Review};

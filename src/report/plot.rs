@@ -27,6 +27,8 @@ pub(crate) struct Plot {
     /// Each line's label, stroke and points. The x of a point or a tick is from 0 to 1.
     pub lines: Vec<(&'static str, Stroke, Points)>,
     pub ticks: Vec<(f64, String)>,
+    /// Upright lines, each with its label.
+    pub marks: Vec<(f64, String)>,
 }
 
 impl Plot {
@@ -41,6 +43,11 @@ impl Plot {
         }
         for (across, label) in &self.ticks {
             parts.push(format!(r#"<path class="grid" d="M{0:.1} {BOTTOM}v5"/><text x="{0:.1}" y="{1}" text-anchor="middle">{2}</text>"#, x(*across), BOTTOM + 18.0, escape_html(label)));
+        }
+        for (index, (across, label)) in self.marks.iter().enumerate() {
+            let (anchor, side) = if *across > 0.7 { ("end", -4) } else { ("start", 4) };
+            let (at, height, label) = (x(*across), TOP + 12.0 + 14.0 * index as f64, escape_html(label));
+            parts.push(format!(r#"<path class="mark" d="M{at:.1} {TOP}V{BOTTOM}"/><text x="{at:.1}" y="{height}" dx="{side}" text-anchor="{anchor}">{label}</text>"#));
         }
         for (index, (label, stroke, points)) in self.lines.iter().enumerate() {
             let points: Vec<String> =

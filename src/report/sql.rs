@@ -73,14 +73,10 @@ pub(crate) fn sinks(summary: &Summary) -> Table {
 
 pub(crate) fn failure(summary: &Summary) -> Option<String> {
     let failure = summary.sql.as_ref()?.failure.as_ref()?;
-    let cause = failure.expiry.as_ref().map(|expiry| {
-        format!(
-            " The key {} had expired in {}, at {}.",
-            expiry.key,
-            summary.states[expiry.state].path(),
-            date_time(expiry.at_ms)
-        )
-    });
+    let cause = failure
+        .expiry
+        .as_ref()
+        .map(|expiry| format!(" The key {} had expired in {}.", expiry.key, summary.states[expiry.state].path()));
     Some(format!(
         "The job fails at {} UTC{}: {} throws \"{}\".{} Flink would restart and fail again, so every later result is missing.",
         date_time(failure.time_ms),

@@ -3,6 +3,7 @@
 use super::{
     Table,
     advice::findings_text,
+    damage,
     format::{estimate, estimate_sign, lines, money, or_blank},
     reads, sql,
 };
@@ -11,6 +12,8 @@ use crate::{
     state::Scope,
     units::{Size, Span, counted, date_time, grouped},
 };
+
+const WORST_SHOWN: usize = 5;
 
 pub(crate) fn heading(summary: &Summary) -> String {
     let checkpoints = summary
@@ -90,13 +93,18 @@ pub(crate) fn operators(summary: &Summary) -> Table {
         let figures = [
             Some(format!("{}{}", summary.about(), grouped(operator.emitted))),
             operator.wrong.map(|wrong| estimate(wrong, operator.wrong_range, grouped)),
+            operator.share_base().map(|all| format!("{}{}", summary.about(), grouped(all))),
             wrong_share(operator),
             accepted.map(grouped),
         ];
         [operator.uid.clone(), operator.type_name.clone()].into_iter().chain(figures.map(or_blank)).collect()
     };
-    Table::new(&["operator", "type", "emitted", "wrong", "share", "accepted"], 2, summary.operators.iter().map(row))
-        .without_blank_columns()
+    Table::new(
+        &["operator", "type", "emitted", "wrong", "of", "share", "accepted"],
+        2,
+        summary.operators.iter().map(row),
+    )
+    .without_blank_columns()
 }
 
 pub(crate) fn states(summary: &Summary) -> Table {
@@ -178,11 +186,15 @@ pub(crate) fn checkpoints(summary: &Summary) -> Option<String> {
 }
 
 pub(crate) fn summary(summary: &Summary) -> String {
-    let notes = summary.operators.iter().filter_map(|operator| {
-        Some(operator_details(operator))
-            .filter(|details| !details.is_empty())
-            .map(|details| format!("  {}: {details}", operator.uid))
+    let notes = summary.operators.iter().flat_map(|operator| {
+        let details = Some(operator_details(operator)).filter(|details| !details.is_empty());
+        damage::sentences(summary, operator)
+            .into_iter()
+            .chain(details)
+            .map(|text| format!("  {}: {text}", operator.uid))
     });
+    let is_wrong = summary.operators.iter().any(|operator| operator.wrong > Some(0));
+    let notes = lines(notes.chain(is_wrong.then(|| format!("  {}", damage::LEGEND))));
     let skew = summary.states.iter().filter_map(|state| {
         let sizes: Vec<String> =
             state.subtask_stored_bytes.iter().take(16).map(|bytes| Size(*bytes).to_string()).collect();
@@ -209,12 +221,21 @@ pub(crate) fn summary(summary: &Summary) -> String {
         match (&summary.call_log, &summary.sql) {
             (Some(_), _) => reads::table(summary).text() + lines([reads::LEGEND.into()]).as_str(),
             (_, Some(own)) => {
-                format!("{}\n{}{}", sql::plan(own).text(), sql::sinks(summary).text(), lines(sql::failure(summary)))
+                format!(
+                    "{}\n{}{notes}{}",
+                    sql::plan(own).text(),
+                    sql::sinks(summary).text(),
+                    lines(sql::failure(summary))
+                )
             }
-            _ => operators(summary).text() + lines(notes).as_str(),
+            _ => operators(summary).text() + notes.as_str(),
         },
         states(summary).text() + lines(skew.chain(what_if)).as_str(),
     ];
+    for (damage, table) in summary.damage.iter().filter_map(|damage| Some((damage, damage.final_table.as_ref()?))) {
+        let title = lines([format!("How {} ends, worst first", damage.operator)]);
+        parts.extend((!table.worst.is_empty()).then(|| title + &*damage::final_rows(table, WORST_SHOWN).text()));
+    }
     for state in summary.states.iter().filter(|state| !state.tiers.is_empty()) {
         parts.push(
             lines([format!("Tiers behind {} (a model, not in Flink)", state.path())]) + tiers(state).text().as_str(),

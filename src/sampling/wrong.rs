@@ -24,7 +24,10 @@ pub(crate) fn estimate_wrong(wrong: &WrongByBucket, projection: Projection, has_
     let mean = seen as f64 / buckets;
     let variance = wrong.0.iter().map(|count| (*count as f64 - mean).powi(2)).sum::<f64>() * buckets / (buckets - 1.0);
     let deviation = variance.max(seen as f64).sqrt() / seen as f64;
-    let [low, high] = likely_range(projection.up(seen), deviation, projection, 0.0);
+    let [low, _] = likely_range(projection.up(seen), deviation, projection, 0.0);
+    // A sample that has seen few has also seen too little of their spread, so the range reaches further up than down.
+    let further = deviation * (DEVIATIONS * deviation / 2.0 + (1.0 + deviation * deviation).sqrt());
+    let [_, high] = likely_range(projection.up(seen), further, projection, 0.0);
     (projection.up(seen), Some([low.max(seen), high]))
 }
 

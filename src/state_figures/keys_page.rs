@@ -40,6 +40,7 @@ impl StoredState<'_> {
             !node.row.is_empty() && (filter.is_empty() || self.key_text(node).to_lowercase().contains(&filter))
         });
         let rank = |store: &Store, node: &Node| match query.order {
+            _ if !filter.is_empty() && self.key_text(node).to_lowercase() == filter => i64::MAX,
             KeyOrder::Size => store.size_of(node).bytes as i64,
             KeyOrder::Heat => node.accesses.into(),
             KeyOrder::Expiry => store.deadline(node).unwrap_or(node.row.oldest_stamp()).saturating_neg(),

@@ -50,39 +50,22 @@ impl Answers {
             // Queries that were sent while the engine could not be reached are lost.
             self.sent.clear();
         }
-        if self.is_sweep_invalidated(old, new) {
-            self.sent.retain(|sent| !matches!(sent.query, Query::Sweep(_)));
-            self.latest.retain(|answer| !matches!(answer, Answer::Sweep(..)));
+        if is_advice_invalidated(old, new) {
+            self.sent.retain(|sent| !matches!(sent.query, Query::Advice(_)));
+            self.latest.retain(|answer| !matches!(answer, Answer::Advice(..)));
         }
-    }
-
-    /// A sweep stays valid when the swept state's TTL changes, but not after any other change.
-    fn is_sweep_invalidated(&self, old: &Frame, new: &Frame) -> bool {
-        let swept = self.sent.iter().find_map(|sent| match &sent.query {
-            Query::Sweep(request) => request.states.first().copied(),
-            _ => None,
-        });
-        let Some(swept) = swept else { return false };
-        let without_its_ttl = |tuning: &Tuning| {
-            let mut tuning = tuning.clone();
-            if let Some(state) = tuning.states.get_mut(swept) {
-                state.ttl = None;
-            }
-            tuning
-        };
-        without_its_ttl(&old.tuning) != without_its_ttl(&new.tuning) || old.summary.start_ms != new.summary.start_ms
     }
 
     /// Those of the wanted queries that are new or whose answers are old. It notes them as sent.
     pub fn take_due(&mut self, mut wanted: Vec<Query>) -> Vec<Query> {
         // A key's history is forgotten when it is closed, so that opening it again shows it up to then.
-        if !wanted.iter().any(|query| matches!(query, Query::KeyHistory(_))) {
-            self.sent.retain(|sent| !matches!(sent.query, Query::KeyHistory(_)));
+        if !wanted.iter().any(|query| matches!(query, Query::KeyHistoryIn(..))) {
+            self.sent.retain(|sent| !matches!(sent.query, Query::KeyHistoryIn(..)));
             self.latest.retain(|answer| !matches!(answer, Answer::KeyHistory(..)));
         }
         wanted.retain(|query| {
             let lifetime = match query {
-                Query::KeyHistory(_) | Query::Sweep(_) => u64::MAX,
+                Query::KeyHistoryIn(..) | Query::Advice(_) => u64::MAX,
                 Query::Keys(_) => FRAMES_PER_SCAN,
                 _ => FRAMES_PER_QUERY,
             };
@@ -95,4 +78,14 @@ impl Answers {
         });
         wanted
     }
+}
+
+/// Advice stays valid when TTLs or update types change, as it chooses those, but not after any other change.
+fn is_advice_invalidated(old: &Frame, new: &Frame) -> bool {
+    let rest = |tuning: &Tuning| {
+        let mut tuning = tuning.clone();
+        tuning.states.iter_mut().for_each(|state| (state.ttl, state.update) = Default::default());
+        tuning
+    };
+    rest(&old.tuning) != rest(&new.tuning) || old.summary.start_ms != new.summary.start_ms || old.fix != new.fix
 }

@@ -65,7 +65,8 @@ impl Context {
             .rev()
             .filter(|_| summary.sql.is_some())
             .max_by_key(|damage| damage.blamed.get(&state.path()));
-        let uid = sink.map_or(&state.operator, |sink| &sink.operator);
+        let first_sink = summary.operators.iter().find(|operator| summary.is_sink(operator)).map(|sink| &sink.uid);
+        let uid = sink.map(|sink| &sink.operator).or(first_sink).unwrap_or(&state.operator);
         self.frame.summary.operators.iter().position(|operator| operator.uid == *uid).unwrap_or(0)
     }
 

@@ -124,7 +124,7 @@ impl Tabs {
         let owners: Vec<usize> = self.owners(intent, frame).collect();
         if owners.contains(&self.current) {
             self.detail = None;
-        } else if let Some(first) = owners.first() {
+        } else if let Some(first) = owners.last() {
             self.show(*first);
         }
     }

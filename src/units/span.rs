@@ -89,6 +89,37 @@ impl Span {
         Self::round_ones().find(|round| *round >= self).unwrap_or(self)
     }
 
+    /// The TTLs that a person would type, from 1s up.
+    pub fn typed_ones() -> impl Iterator<Item = Self> {
+        let ladder = [
+            (1_000, &[1, 2, 3, 4, 5, 7, 10, 15, 20, 30, 45][..]),
+            (60_000, &[1, 2, 3, 4, 5, 7, 10, 15, 20, 30, 45, 60, 90]),
+            (3_600_000, &[2, 3, 4, 5, 6, 8, 10, 12, 15, 18, 24, 30, 36]),
+            (86_400_000, &[2, 3, 4, 5, 6, 7, 8, 10, 12, 14, 17, 21, 25, 30, 35, 40, 45, 60, 75, 90, 120, 150, 180]),
+            (86_400_000, &[240, 300, 365, 400, 550, 730, 1_095, 1_825, 3_650, 36_500]),
+        ];
+        ladder.into_iter().flat_map(|(unit, counts)| counts.iter().map(move |count| Self(unit * count)))
+    }
+
+    /// The shortest of those that is at least this long.
+    pub fn typed_up(self) -> Self {
+        Self::typed_ones().find(|typed| *typed >= self).unwrap_or(self)
+    }
+
+    /// In one unit where a person would use one, such as `36h` or `90m`.
+    pub fn as_typed(self) -> String {
+        let units = [(Self::hours(1), Self::days(1), "h"), (Self::minutes(1), Self::hours(1), "m")];
+        let fits = |(unit, next, _): &(Self, Self, &str)| self.0 % unit.0 == 0 && self > *next && self < *next + *next;
+        units
+            .into_iter()
+            .find(fits)
+            .map_or_else(|| self.to_string(), |(unit, _, name)| format!("{}{name}", self.0 / unit.0))
+    }
+
+    pub fn times(self, factor: f64) -> Self {
+        Self::millis((self.0 as f64 * factor) as i64)
+    }
+
     fn parse_units(text: &str) -> Option<f64> {
         let mut rest = text;
         let mut total = 0.0;

@@ -15,7 +15,12 @@ pub(super) fn missed_reads(subject: &Subject) -> Raised {
     let (reads, ttl) = (subject.figures.reads.as_ref()?, subject.figures.ttl_ms?);
     let Reads { misses: Some(misses @ 1..), safe_ttl_ms: Some(safe), .. } = *reads else { return None };
     // The business has said which losses it accepts.
-    if subject.operator().lookback.is_some_and(|lookback| ttl >= lookback) || safe <= ttl {
+    if subject.declared.lookback.is_some_and(|lookback| ttl >= lookback) || safe <= ttl {
+        return None;
+    }
+    // In SQL it is known whether a miss has spoilt any result.
+    let blamed = subject.figures.blamed.filter(|_| subject.declared.sql.is_some());
+    if blamed == Some(0) {
         return None;
     }
     let what = match reads.observed_misses.filter(|_| reads.logged_ttl_ms == Some(ttl) && !reads.misses_estimated) {
@@ -26,8 +31,9 @@ pub(super) fn missed_reads(subject: &Subject) -> Raised {
         .reads_at_stake
         .map(|at_stake| format!(", {} of those that had something to find", Share::of(misses, at_stake)));
     let message = format!(
-        "{what}{}. The longest wait in the log is {}. If forgetting is what the TTL is for, silence this.",
+        "{what}{}{}. The longest wait here is {}. If forgetting is what the TTL is for, silence this.",
         share.unwrap_or_default(),
+        blamed.map(|wrong| format!(", which gave {}", counted(wrong, "wrong result"))).unwrap_or_default(),
         safe.rough()
     );
     Some((message, vec![subject.set("ttl", safe.round_up())]))

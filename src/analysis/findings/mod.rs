@@ -20,11 +20,12 @@ use crate::{
 type Rule = fn(&Subject) -> Raised;
 
 /// Those that bear on results come first.
-const RULES: [(FindingName, Rule); 17] = [
+const RULES: [(FindingName, Rule); 18] = [
     (FindingName::DominantKey, input::dominant_key),
     (FindingName::MissedReads, calls::missed_reads),
     (FindingName::TtlUnderLookback, results::under_lookback),
     (FindingName::TtlUnderWindow, results::under_window),
+    (FindingName::TimerOutlivesTtl, results::timer_outlives),
     (FindingName::DependsOnCleanup, results::depends_on_cleanup),
     (FindingName::SiblingsExpireApart, results::siblings_apart),
     (FindingName::NeverRead, calls::never_read),

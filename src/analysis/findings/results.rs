@@ -30,12 +30,26 @@ fn too_short(subject: &Subject, needed: Span, what: &str) -> Raised {
 }
 
 pub(super) fn under_lookback(subject: &Subject) -> Raised {
-    too_short(subject, subject.operator().lookback?, "lookback")
+    too_short(subject, subject.declared.lookback?, "lookback")
 }
 
 pub(super) fn under_window(subject: &Subject) -> Raised {
     let what = if subject.operator().declared.horizon_is_gap { "gap" } else { "of its window and lateness" };
     too_short(subject, subject.operator().declared.horizon?, what)
+}
+
+/// For a window or a session, the finding about those says it.
+pub(super) fn timer_outlives(subject: &Subject) -> Raised {
+    let (ttl, (timers, age)) = (subject.figures.ttl_ms?, subject.run.late_timers(subject.number)?);
+    (under_window(subject).is_none() && age >= ttl).then(|| {
+        let timers = format!("{}{}", subject.summary.about(), counted(timers, "timer"));
+        let message = format!(
+            "{timers} fired after an entry that it reads had expired. A TTL does not wait for timers: this one is {ttl}, and they \
+             read entries of up to {}.",
+            age.rough_up()
+        );
+        (message, vec![subject.set("ttl", (age + Span::millis(1)).typed_up().as_typed())])
+    })
 }
 
 pub(super) fn depends_on_cleanup(subject: &Subject) -> Raised {

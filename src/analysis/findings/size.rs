@@ -5,6 +5,7 @@ use super::{
     subject::{FEW_ENTRIES, Raised, Subject, set_backend},
 };
 use crate::{
+    analysis::capture::{Capture, not_settled},
     model::{Action, Interval},
     state::{
         FlinkVersion, Kind, UpdateType,
@@ -18,11 +19,11 @@ const FEW_BYTES: u64 = 1 << 20;
 
 pub(super) fn no_ttl(subject: &Subject) -> Raised {
     (subject.declared.takes_ttl && subject.figures.ttl_ms.is_none() && !subject.has_timer_for_each_key()).then(|| {
-        let floor = subject.run.job.least_ttl(subject.declared.operator).max(subject.operator().declared.horizon.unwrap_or_default());
+        let floor = subject.run.job.least_ttl(subject.number).max(subject.operator().declared.horizon.unwrap_or_default());
         let about = subject.summary.about();
         let held = format!("{about}{} in {about}{}", counted(subject.figures.live_entries, "entry"), Size(subject.figures.stored_bytes));
-        let has_need = subject.operator().lookback.or(subject.operator().declared.horizon).is_some();
-        (format!("There is no TTL, so every key stays until the job clears it: {held} so far. A sweep shows what each TTL would break."), has_need.then(|| subject.set("ttl", floor)).into_iter().collect())
+        let has_need = subject.declared.lookback.or(subject.operator().declared.horizon).is_some();
+        (format!("There is no TTL, so every key stays until the job clears it: {held} so far. `shelflife tune` finds one, or says that none is needed."), has_need.then(|| subject.set("ttl", floor)).into_iter().collect())
     })
 }
 
@@ -130,7 +131,13 @@ pub(super) fn never_expires(subject: &Subject) -> Raised {
         Kind::List | Kind::Map if !growth::is_steady(subject) => return None,
         _ => (
             "Under OnReadAndWrite each read restarts the TTL",
-            vec![subject.set("update", UpdateType::OnCreateAndWrite)],
+            // Unless a lookback accepts it, losing these entries would make results wrong.
+            subject
+                .declared
+                .lookback
+                .map(|_| subject.set("update", UpdateType::OnCreateAndWrite))
+                .into_iter()
+                .collect(),
         ),
     };
     let share = Share::of(kept.bytes.min(figures.live_bytes), figures.live_bytes);
@@ -147,23 +154,25 @@ pub(super) fn far_too_long(subject: &Subject) -> Raised {
         // A shorter TTL for one state alone would make them expire apart.
         longest = subject.operator_facts.iter().filter_map(|facts| facts.longest_reuse).max()?;
     }
-    let needed = subject
-        .run
-        .job
-        .least_ttl(subject.declared.operator)
-        .max(subject.operator().declared.horizon.unwrap_or_default());
+    let needed = subject.run.job.least_ttl(subject.number).max(subject.operator().declared.horizon.unwrap_or_default());
     let enough = (longest + longest).round_up().max(needed);
     // A short run could not have shown a longer wait, and a cache hides it.
     let is_sure = longest.ms() <= subject.elapsed().ms() / 5 && !subject.operator().declared.has_rank_cache;
-    (enough.ms() <= ttl.ms() / 3 && is_sure && subject.wrong() == 0).then(|| {
-        (
-            format!(
-                "No entry was read later than {} after its timestamp, in a run of {}, and the TTL is {ttl}.",
-                longest.rough(),
-                subject.elapsed().rough()
-            ),
-            vec![subject.set("ttl", enough)],
-        )
+    let is_right = subject.wrong() == 0 && subject.summary.losses().1 == 0;
+    (enough.ms() <= ttl.ms() / 3 && is_sure && is_right).then(|| {
+        let message = format!(
+            "No entry was read later than {} after its timestamp, in a run of {}, and the TTL is {ttl}.",
+            longest.rough(),
+            subject.elapsed().rough()
+        );
+        // No TTL is cut on what is only "at least".
+        let capture = Capture { start: subject.summary.start_ms, span: subject.elapsed() };
+        let doubts = [capture.is_shorter_than(Some(ttl)), capture.lacks_weekend()].into_iter().flatten();
+        let doubts: Vec<_> = doubts.chain(capture.may_lack_returns(subject.new_entries(capture.cut()), 0.0)).collect();
+        match doubts.is_empty() || needed > subject.run.job.out_of_orderness(subject.declared.operator) {
+            true => (message, vec![subject.set("ttl", enough)]),
+            false => (format!("{message} {enough} may do. {}", not_settled(&doubts)), Vec::new()),
+        }
     })
 }
 

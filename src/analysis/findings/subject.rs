@@ -6,7 +6,7 @@ use crate::{
     model::{Remedy, StatePoint, StateSummary, StateTuning, Summary},
     operator::OperatorPlan,
     state::Scope,
-    units::Span,
+    units::{Millis, Span},
 };
 
 /// Less than this is not worth a finding.
@@ -70,6 +70,13 @@ impl Subject<'_> {
         let (sum, count) = samples
             .fold((0.0, 0), |(sum, count), sample| (sum + figure(&sample.states[self.number]) as f64, count + 1));
         (count > 0).then(|| sum / f64::from(count))
+    }
+
+    /// By how many entries the state would have grown since this time, with no TTL.
+    pub fn new_entries(&self, since: Millis) -> u64 {
+        let then = self.run.history().samples.iter().rfind(|sample| sample.time <= since);
+        let then = then.map_or(0, |sample| sample.states[self.number].twin.entries);
+        self.figures.twin_entries.unwrap_or(self.figures.live_entries).saturating_sub(then)
     }
 
     /// A fix that changes a setting of this state.

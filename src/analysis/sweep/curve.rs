@@ -8,10 +8,12 @@ use std::{
 
 use super::{Sweeper, key_times::KeyTimes};
 use crate::{
-    Error, Result, limits,
-    model::{CheckpointSummary, Confirmed, Interval, OperatorSummary, Point, Reads, Summary, Tuning},
+    Error, Result,
+    analysis::outputs::{measures, outputs},
+    limits,
+    model::{Budget, Confirmed, Measures, OutputCount, Point, Summary, Tuning},
     sampling::estimate_wrong,
-    state::{UpdateType, backend::BackendKind},
+    state::UpdateType,
     units::Span,
 };
 
@@ -20,7 +22,7 @@ const MOST_THREADS: usize = 4;
 
 pub(super) struct Measured {
     pub point: Point,
-    /// These two are of the first half of the input.
+    /// These two are of the input up to the capture's cut.
     pub early_wrong: u64,
     pub early_at_stake: u64,
     pub tier_cost: f64,
@@ -30,6 +32,7 @@ pub(super) struct Measured {
 pub(super) struct Curve<'a> {
     pub sweeper: &'a Sweeper<'a>,
     pub states: &'a [usize],
+    budget: Option<Budget>,
     /// Kept for a job whose figures follow from them, which then needs no run for a point.
     key_times: Option<KeyTimes>,
     /// How many TTLs are measured at once. Each run has all of `--memory` to go by, so no figure depends on this.
@@ -39,10 +42,15 @@ pub(super) struct Curve<'a> {
 }
 
 impl<'a> Curve<'a> {
-    pub fn new(sweeper: &'a Sweeper<'a>, states: &'a [usize], key_times: Option<KeyTimes>) -> Self {
+    pub fn new(
+        sweeper: &'a Sweeper<'a>,
+        states: &'a [usize],
+        budget: Option<Budget>,
+        key_times: Option<KeyTimes>,
+    ) -> Self {
         let cores = thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS);
         let threads = key_times.as_ref().map_or(cores, |times| times.passes_that_fit().clamp(1, cores));
-        Self { sweeper, states, key_times, threads, measured: BTreeMap::new(), confirmed: BTreeMap::new() }
+        Self { sweeper, states, budget, key_times, threads, measured: BTreeMap::new(), confirmed: BTreeMap::new() }
     }
 
     /// The TTL must have been measured.
@@ -99,15 +107,10 @@ impl<'a> Curve<'a> {
         if let Some(key_times) = &self.key_times {
             return self.count_first_per_key(key_times, ttl);
         }
-        let mut tuning = self.tuning(ttl);
-        if self.sweeper.why_cleanup_matters().is_none() {
-            tuning.backend.config.kind = BackendKind::Heap;
-            tuning.backend.checkpoint = Interval::Off;
-        }
-        let (early, summary) = self.sweeper.run(tuning, self.threads, tried)?;
+        let (early, summary) = self.sweeper.run(self.sweeper.quickest(self.tuning(ttl)), self.threads, tried)?;
         let states = || self.states.iter().map(|state| &summary.states[*state]);
         let (counts, early) = (self.counts(&summary), self.counts(&early));
-        let mut operators = self.sweeper.job.operators.iter().zip(&summary.operators);
+
         Ok(Measured {
             point: Point {
                 ttl_ms: ttl,
@@ -118,8 +121,7 @@ impl<'a> Curve<'a> {
             early_wrong: early.wrong,
             early_at_stake: early.at_stake,
             tier_cost: states().flat_map(|state| &state.tiers).filter_map(|tier| tier.cost_per_month).sum(),
-            fails_in_flink: operators
-                .any(|(plan, figures)| plan.declared.counted(plan.declared.failure_counter, figures) > 0),
+            fails_in_flink: measures(self.sweeper.job, &summary, self.states).fails,
         })
     }
 
@@ -127,7 +129,7 @@ impl<'a> Curve<'a> {
         let (job, refreshes) = (self.sweeper.job, self.sweeper.tuning.states[0].update == UpdateType::OnReadAndWrite);
         // Key group, namespace, timestamp and value.
         let overhead = if job.key_groups <= 128 { 1 } else { 2 } + 1 + 8 + job.states[0].spec.value_bytes.max(1) as u64;
-        let counts = key_times.first_per_key(ttl, refreshes, overhead, self.sweeper.halfway())?;
+        let counts = key_times.first_per_key(ttl, refreshes, overhead, self.sweeper.capture().cut())?;
         let (wrong, wrong_range) = estimate_wrong(&counts.wrong, job.projection, true);
         let up = |figure| job.projection.up(figure);
         Ok(Measured {
@@ -148,43 +150,12 @@ impl<'a> Curve<'a> {
         })
     }
 
-    /// The operators that own the swept states; or all, if every state is swept.
-    fn operators<'s>(&'s self, summary: &'s Summary) -> impl Iterator<Item = &'s OperatorSummary> {
-        let states = &self.sweeper.job.states;
-        let is_whole_job = self.states.len() == states.iter().filter(|state| state.ttl_matters()).count();
-        let counts =
-            move |index: usize| is_whole_job || self.states.iter().any(|state| states[*state].operator == index);
-        summary.operators.iter().enumerate().filter(move |(index, _)| counts(*index)).map(|(_, operator)| operator)
-    }
-
-    /// A point's results, wrong results and those at stake. For a call log, the swept states' reads and misses.
+    /// The figures of the output that is worst by the budget.
     fn counts(&self, summary: &Summary) -> Point {
-        let of_operator = |operator: &OperatorSummary| {
-            (operator.emitted, operator.wrong.unwrap_or(0), operator.wrong_range, operator.at_stake.unwrap_or(0))
-        };
-        let of_state = |reads: &Reads| {
-            let misses = reads.misses.unwrap_or(0);
-            let range = reads.misses_range.or(reads.misses_estimated.then_some([misses; 2]));
-            let range = range.filter(|_| reads.reads_at_stake != Some(0));
-            // As for wrong results, a sample with none gives its upper bound.
-            let figure = range.filter(|_| misses == 0).map_or(misses, |[_, most]| most);
-            (reads.reads, figure, range, reads.reads_at_stake.unwrap_or(reads.reads))
-        };
-        let parts: Vec<_> = match summary.call_log {
-            Some(_) => {
-                self.states.iter().filter_map(|state| summary.states[*state].reads.as_ref()).map(of_state).collect()
-            }
-            None => self.operators(summary).map(of_operator).collect(),
-        };
-        let range_end =
-            |end: usize| parts.iter().map(|(_, wrong, range, _)| range.map_or(*wrong, |range| range[end])).sum();
-        Point {
-            emitted: parts.iter().map(|(emitted, ..)| emitted).sum(),
-            wrong: parts.iter().map(|(_, wrong, ..)| wrong).sum(),
-            at_stake: parts.iter().map(|(.., at_stake)| at_stake).sum(),
-            wrong_range: parts.iter().any(|(.., range, _)| range.is_some()).then(|| [range_end(0), range_end(1)]),
-            ..Point::default()
-        }
+        let all = outputs(self.sweeper.job, summary, self.states);
+        let OutputCount { emitted, wrong, wrong_range, at_stake, .. } =
+            OutputCount::worst(&all, self.budget).cloned().unwrap_or_default();
+        Point { emitted, wrong, wrong_range, at_stake, ..Point::default() }
     }
 
     /// A real run, on the job's own backend and with its checkpoints.
@@ -193,20 +164,10 @@ impl<'a> Curve<'a> {
             return Ok(*confirmed);
         }
         let (_, summary) = self.sweeper.run(self.tuning(ttl), 1, &|| self.measured.len() + self.confirmed.len())?;
-        let greatest =
-            |figure: fn(&CheckpointSummary) -> u64| summary.checkpoints.iter().map(figure).max().unwrap_or(0);
-        let is_on_disk = summary.backend == BackendKind::RocksDb && summary.checkpoints.len() > 1;
-        let confirmed = Confirmed {
-            ttl_ms: ttl,
-            wrong: self.counts(&summary).wrong,
-            disk_bytes: if is_on_disk {
-                greatest(|checkpoint| checkpoint.sst_bytes)
-            } else {
-                summary.states.iter().map(|state| state.peak_stored_bytes).sum()
-            },
-            checkpoint_bytes: greatest(|checkpoint| checkpoint.full_bytes),
-            retained_bytes: greatest(|checkpoint| checkpoint.retained_bytes),
-        };
+        let Measures { disk_bytes, checkpoint_bytes, .. } = measures(self.sweeper.job, &summary, self.states);
+        let retained_bytes = summary.checkpoints.iter().map(|checkpoint| checkpoint.retained_bytes).max().unwrap_or(0);
+        let confirmed =
+            Confirmed { ttl_ms: ttl, wrong: self.counts(&summary).wrong, disk_bytes, checkpoint_bytes, retained_bytes };
         Ok(*self.confirmed.entry(ttl).or_insert(confirmed))
     }
 }

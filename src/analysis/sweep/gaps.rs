@@ -22,6 +22,8 @@ pub(super) struct Gaps {
     edges: Vec<Span>,
     /// How many gaps are under each edge and not under the one before. The first counts gaps of zero.
     counts: Vec<u64>,
+    /// The events after the capture's cut whose key had not come before.
+    pub strangers: u64,
 }
 
 impl Gaps {
@@ -30,6 +32,7 @@ impl Gaps {
     pub fn read(sweeper: &Sweeper, operator: usize, key_times: &mut Option<KeyTimes>) -> Result<Self> {
         let edges: Vec<Span> = Span::round_ones().collect();
         let (mut counts, mut numbers) = (vec![0; edges.len() + 1], KeyNumbers::default());
+        let (cut, mut strangers) = (sweeper.capture().cut(), 0);
         let mut look_up = |events: &mut Vec<HashedEvent>| {
             numbers.keep_within(sweeper.options.memory.0 / 4 * 3, events);
             if numbers.weight() > 1 {
@@ -41,6 +44,8 @@ impl Gaps {
                 let (number, last) = numbers.look_up(&event);
                 if let Some(last) = last {
                     counts[edges.partition_point(|edge| *edge <= Span::between(last, event.time))] += numbers.weight();
+                } else if event.time >= cut {
+                    strangers += numbers.weight();
                 }
                 key_times.as_mut().map_or(Ok(()), |key_times| key_times.push(&event, number))
             })
@@ -58,7 +63,7 @@ impl Gaps {
         })?;
         look_up(&mut events)?;
         key_times.take_if(|key_times| key_times.passes_that_fit() == 0);
-        Ok(Self { edges, counts })
+        Ok(Self { edges, counts, strangers: sweeper.job.projection.up(strangers) })
     }
 
     /// From the first bucket that has any to the last.

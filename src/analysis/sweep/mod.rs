@@ -16,7 +16,8 @@ pub(crate) use sweeper::Sweeper;
 
 use crate::{
     Error, Result,
-    model::{Sweep, SweepRequest},
+    engine::RunOptions,
+    model::{Goal, Sweep, SweepRequest},
     state::UpdateType,
     units::Span,
 };
@@ -28,7 +29,7 @@ const MISSES_NOTE: &str = "A call log shows no results, so this counts reads tha
     is estimated from what it does for a new key.";
 
 impl Sweeper<'_> {
-    /// With several states and none named, it sweeps them together, and then each by itself.
+    /// With several states and none named, it sweeps them together, and then each by itself. A budget then gets one answer for all.
     pub fn sweep(&self, request: &SweepRequest) -> Result<Sweep> {
         if !self.options.has_twin {
             return Err(Error::new("a sweep counts wrong results, and so needs the twin; leave out --no-twin"));
@@ -40,10 +41,24 @@ impl Sweeper<'_> {
         if states.is_empty() {
             return Err(Error::new("no TTL applies to this state, so there is nothing to sweep"));
         }
-        let mut sweep = self.sweep_states(&states, request)?;
+        let counting = Sweeper { options: &RunOptions { explains: false, ..self.options.clone() }, ..*self };
+        let mut sweep = counting.sweep_states(&states, request)?;
         sweep.notes.extend(sweep.counts_misses.then(|| MISSES_NOTE.into()));
         if states.len() > 1 {
-            sweep.by_state = states.iter().map(|state| self.sweep_states(&[*state], request)).collect::<Result<_>>()?;
+            let without_budget = SweepRequest { ttls: request.ttls.clone(), ..SweepRequest::default() };
+            let is_whole_job = request.states.is_empty() && sweep.settled.is_some();
+            let each = if is_whole_job { &without_budget } else { request };
+            sweep.by_state =
+                states.iter().map(|state| counting.sweep_states(&[*state], each)).collect::<Result<_>>()?;
+            if is_whole_job {
+                let advice = self.tune(Goal { max_wrong: request.max_wrong, max_size: request.max_size }, &|_| {})?;
+                for (own, state) in sweep.by_state.iter_mut().zip(states.iter().map(|state| &advice.states[*state])) {
+                    (own.recommended_ttl_ms, own.round_ttl_ms) = (state.recommended_ttl_ms, state.recommended_ttl_ms);
+                    (own.settled, own.headline) = (Some(advice.settled), state.why.clone());
+                }
+                (sweep.headline, sweep.settled) = (advice.headline.clone(), Some(advice.settled));
+                sweep.advice = Some(Box::new(advice));
+            }
         }
         Ok(sweep)
     }
@@ -52,7 +67,7 @@ impl Sweeper<'_> {
         let mut key_times = self.is_first_per_key().then(|| KeyTimes::new(self.options.memory));
         let gaps = Gaps::read(self, self.job.states[states[0]].operator, &mut key_times)?;
         let chosen = self.range(&gaps);
-        let mut curve = Curve::new(self, states, key_times);
+        let mut curve = Curve::new(self, states, request.max_wrong, key_times);
         let mut shown = if request.ttls.is_empty() { chosen.clone() } else { request.ttls.clone() };
         shown.sort();
         shown.dedup();
@@ -62,6 +77,12 @@ impl Sweeper<'_> {
             states: states.iter().map(|state| self.job.states[*state].path.clone()).collect(),
             gaps: gaps.buckets(self.job.projection),
             counts_misses: self.job.call_log.is_some(),
+            outputs: (self.job.operators.iter().enumerate())
+                .filter(|(index, _)| {
+                    self.job.is_output(*index) && states.iter().any(|state| self.job.reaches(*state, *index))
+                })
+                .map(|(_, operator)| operator.uid.clone())
+                .collect(),
             ..Sweep::default()
         };
         sweep.notes.extend(self.why_cleanup_matters().map(|reason| {
@@ -79,11 +100,12 @@ impl Sweeper<'_> {
             sweep.settled = (request.max_wrong.is_some() || request.max_size.is_some()).then_some(false);
         } else {
             sweep.notes.extend((!disabled.is_empty()).then_some(no_effect));
-            recommend::advise(&mut curve, &chosen, request, &mut sweep)?;
+            recommend::advise(&mut curve, &chosen, gaps.strangers, request, &mut sweep)?;
         }
         if request.ttls.is_empty() {
-            shown.extend(sweep.recommended_ttl_ms.filter(|ttl| !shown.contains(ttl)));
+            shown.extend(sweep.recommended_ttl_ms.into_iter().chain(sweep.round_ttl_ms));
             shown.sort();
+            shown.dedup();
         }
         sweep.points = shown.iter().map(|ttl| curve.at(*ttl).point.clone()).collect();
         let failing: Vec<String> = curve
@@ -92,9 +114,7 @@ impl Sweeper<'_> {
             .map(|(ttl, _)| ttl.to_string())
             .collect();
         if !failing.is_empty() {
-            sweep
-                .notes
-                .push(format!("At {}, Flink's Top-N throws on this input, and the job fails.", failing.join(", ")));
+            sweep.notes.push(format!("At {}, Flink throws on this input, and the job fails.", failing.join(", ")));
         }
         cost::estimate(&mut curve, &mut sweep)?;
         Ok(sweep)

@@ -1,31 +1,30 @@
 //! From a curve to one TTL, and how far to trust it.
 
+use std::cmp::Ordering;
+
 use super::curve::{Curve, Measured};
 use crate::{
     Result,
-    model::{Budget, Confirmed, Sweep, SweepRequest},
+    analysis::capture::not_settled,
+    model::{Budget, Confirmed, Doubt, OutputCount, Point, Sweep, SweepRequest},
     state::backend::BackendKind,
     units::{Size, Span, counted, grouped},
 };
 
 /// A search ends when its bounds are this close. With rounding, the answer is within 1%.
 const CLOSE: f64 = 1.004;
-/// An answer that is this much above the first half's is still rising with the capture.
+/// An answer that is this much above the first part's is still rising with the capture.
 const STILL_RISING: f64 = 1.15;
 
 fn fits(budget: Budget, measured: &Measured) -> bool {
     budget.allows(measured.point.most_wrong(), measured.point.at_stake)
 }
 
-fn times(span: Span, factor: f64) -> Span {
-    Span::millis((span.ms() as f64 * factor) as i64)
-}
-
 /// Up to `parts - 1` TTLs strictly between two, evenly by ratio. None once they are close.
 fn between(low: Span, high: Span, parts: i32) -> Vec<Span> {
     let ratio = high.ms() as f64 / low.ms() as f64;
     let mut ttls: Vec<Span> = (1..parts)
-        .map(|part| times(low, ratio.powf(f64::from(part) / f64::from(parts))).max(low + Span::millis(1)))
+        .map(|part| low.times(ratio.powf(f64::from(part) / f64::from(parts))).max(low + Span::millis(1)))
         .collect();
     ttls.retain(|ttl| ratio > CLOSE && *ttl < high);
     ttls.dedup();
@@ -75,7 +74,7 @@ fn best_within(curve: &mut Curve, limit: Size, floor: Span) -> Result<Option<Spa
     } else if size(curve.confirm(floor)?) > limit {
         return Ok(None);
     }
-    while let Some(middle) = between(low, high, 2).pop().filter(|_| times(low, 1.01) < high) {
+    while let Some(middle) = between(low, high, 2).pop().filter(|_| low.times(1.01) < high) {
         *if size(curve.confirm(middle)?) <= limit { &mut low } else { &mut high } = middle;
     }
     curve.measure(&[low])?;
@@ -87,45 +86,41 @@ fn best_within(curve: &mut Curve, limit: Size, floor: Span) -> Result<Option<Spa
     }))
 }
 
-/// Why a longer capture would ask for a longer TTL, if it would.
-fn why_not_settled(curve: &mut Curve, ttl: Span, budget: Budget, floor: Span) -> Result<Option<String>> {
-    let (job, span) = (curve.sweeper.job, curve.sweeper.inputs.span);
-    let owners = || curve.states.iter().map(|state| &job.operators[job.states[*state].operator]);
+/// What the capture cannot tell of this answer. `strangers` are its late events of keys that it had not seen.
+fn doubts(curve: &mut Curve, ttl: Span, budget: Budget, floor: Span, strangers: u64) -> Result<Vec<Doubt>> {
+    let (job, capture, at_stake) = (curve.sweeper.job, curve.sweeper.capture(), curve.at(ttl).point.at_stake);
     // Past a lookback or a window, no gap can matter.
-    let needs: Option<Vec<Span>> = owners().map(|operator| operator.lookback.or(operator.declared.horizon)).collect();
-    if needs.and_then(|needs| needs.into_iter().max()).is_some_and(|need| ttl >= need) {
-        return Ok(None);
+    let need =
+        |state: &usize| job.states[*state].lookback.or(job.operators[job.states[*state].operator].declared.horizon);
+    if curve.states.iter().all(|state| need(state).is_some_and(|need| ttl >= need)) {
+        return Ok(Vec::new());
+    } else if at_stake == 0 {
+        return Ok(vec![Doubt { why: "no key comes twice in this capture".into(), needs_capture_ms: None }]);
     }
-    if curve.at(ttl).point.at_stake == 0 {
-        return Ok(Some("no key comes twice in this capture".into()));
-    }
-    if ttl.ms() > span.ms() / 2 {
-        return Ok(Some(format!(
-            "that is more than half of the capture, which at {} cannot show longer gaps",
-            span.rough()
-        )));
-    }
-    let lower = times(ttl, 1.0 / STILL_RISING);
-    if lower < floor {
-        return Ok(None);
-    }
+    let (lower, first_part) = (
+        ttl.times(1.0 / STILL_RISING).max(floor),
+        if let Budget::Count(count) = budget { Budget::Count(count * 2 / 3) } else { budget },
+    );
     curve.measure(&[lower])?;
-    let half_budget = if let Budget::Count(count) = budget { Budget::Count(count / 2) } else { budget };
-    let is_enough = |measured: &Measured| half_budget.allows(measured.early_wrong, measured.early_at_stake);
+    let is_enough = |measured: &Measured| first_part.allows(measured.early_wrong, measured.early_at_stake);
     // Only a budget that the whole capture breaks at that TTL shows a rise.
-    Ok((is_enough(curve.at(lower)) && !fits(budget, curve.at(lower))).then(|| {
-        let enough = curve
-            .tried()
-            .rev()
-            .skip_while(|(other, _)| *other > lower)
-            .take_while(|(_, measured)| is_enough(measured))
-            .last()
-            .map_or(lower, |(ttl, _)| ttl);
-        format!(
-            "the answer still rises with the length of the capture: its first half would have been content with {}",
-            enough.rough()
-        )
-    }))
+    let rises = (is_enough(curve.at(lower)) && !fits(budget, curve.at(lower))).then(|| {
+        let shorter = curve.tried().rev().skip_while(|(other, _)| *other > lower);
+        let enough = shorter.take_while(|(_, measured)| is_enough(measured)).last().map_or(lower, |(ttl, _)| ttl);
+        capture.still_rises(&format!("its first two thirds would have been content with {}", enough.rough()))
+    });
+    let all = [
+        capture.lacks_weekend(),
+        capture.is_shorter_than(in_force(curve)),
+        capture.may_lack_returns(strangers, budget.most_of(at_stake) / 3.0),
+        capture.cannot_show(ttl).or(rises),
+        capture.splits_keys(job),
+    ];
+    Ok(all.into_iter().flatten().collect())
+}
+
+fn in_force(curve: &Curve) -> Option<Span> {
+    curve.states.iter().filter_map(|state| curve.sweeper.tuning.states[*state].ttl_in_effect()).max()
 }
 
 fn why_none_fits(curve: &Curve, budget: Budget, noun: &str) -> String {
@@ -147,20 +142,20 @@ fn why_none_fits(curve: &Curve, budget: Budget, noun: &str) -> String {
 }
 
 /// Fills in the recommendation, if the request has a budget.
-pub(super) fn advise(curve: &mut Curve, range: &[Span], request: &SweepRequest, sweep: &mut Sweep) -> Result<()> {
+pub(super) fn advise(
+    curve: &mut Curve,
+    range: &[Span],
+    strangers: u64,
+    request: &SweepRequest,
+    sweep: &mut Sweep,
+) -> Result<()> {
     if request.max_wrong.is_none() && request.max_size.is_none() {
         sweep.headline = "For a recommendation, give a budget: --max-wrong 1% or --max-size 2gb.".into();
         return Ok(());
     }
     let job = curve.sweeper.job;
     let (noun, [_, adjective]) = (if sweep.counts_misses { "missed read" } else { "wrong result" }, sweep.words());
-    let floor = curve
-        .states
-        .iter()
-        .map(|state| job.least_ttl(job.states[*state].operator))
-        .max()
-        .unwrap_or_default()
-        .max(Span::millis(1));
+    let floor = curve.states.iter().map(|state| job.least_ttl(*state)).max().unwrap_or_default().max(Span::millis(1));
     curve.measure(&[range, &[floor.max(range[range.len() - 1])]].concat())?;
     if sweep.counts_misses && curve.tried().all(|(_, measured)| measured.point.at_stake == 0) {
         sweep.headline = "No read in the log had anything to find, so it cannot tell which TTL is safe.".into();
@@ -204,32 +199,46 @@ pub(super) fn advise(curve: &mut Curve, range: &[Span], request: &SweepRequest, 
         return Ok(());
     }
 
-    curve.measure(&[ttl])?;
-    let point = curve.at(ttl).point.clone();
+    // A size is a limit from above, so only a budget of wrong results is rounded up.
+    let below = || Span::typed_ones().take_while(|typed| *typed <= ttl).last().filter(|typed| *typed >= floor);
+    let round = if request.max_size.is_none() {
+        ttl.typed_up()
+    } else {
+        below().filter(|_| request.max_wrong.is_none()).unwrap_or(ttl)
+    };
+    curve.measure(&[ttl, round])?;
+    let round = if request.max_wrong.is_none_or(|budget| fits(budget, curve.at(round))) { round } else { ttl };
+    let (exact, point) = (curve.at(ttl).point.wrong, curve.at(round).point.clone());
     // Where size alone holds the TTL down, more gaps could not raise it.
-    let is_held_by_size =
-        request.max_wrong.is_none() && curve.tried().any(|(_, other)| other.point.wrong < point.wrong);
-    let unsettled = if is_held_by_size {
-        None
-    } else {
-        why_not_settled(curve, ttl, request.max_wrong.unwrap_or(Budget::Count(point.wrong)), floor)?
+    let is_held_by_size = request.max_wrong.is_none() && curve.tried().any(|(_, other)| other.point.wrong < exact);
+    let doubts = match is_held_by_size {
+        true => Vec::new(),
+        false => doubts(curve, ttl, request.max_wrong.unwrap_or(Budget::Count(exact)), floor, strangers)?,
     };
-    let about = match point.wrong_range {
-        _ if point.is_upper_bound() => "at most ",
-        Some(_) => "~",
-        None => "",
+    let Point { emitted, wrong, wrong_range, at_stake, .. } = point;
+    let worst = OutputCount { name: sweep.outputs.join(" or "), emitted, wrong, wrong_range, at_stake, accepted: 0 };
+    let place =
+        if job.operators.len() > 1 && !sweep.counts_misses { format!(" at {}", worst.name) } else { String::new() };
+    let figures = format!("{}{place}", worst.describe(adjective));
+    let margin = match round.cmp(&ttl) {
+        _ if ttl == floor && floor > Span::millis(1) => {
+            " It is no less than the lookback plus out-of-orderness.".into()
+        }
+        Ordering::Greater => format!(
+            " That is {:.0}% over the {ttl} that would just fit.",
+            (round.ms() as f64 / ttl.ms() as f64 - 1.0) * 100.0
+        ),
+        _ => String::new(),
     };
-    let figures =
-        format!("{about}{} of {} {adjective} ({})", grouped(point.wrong), grouped(point.at_stake), point.wrong_share());
-    let held = if ttl == floor && floor > Span::millis(1) {
-        " It is no less than the lookback plus out-of-orderness."
-    } else {
-        ""
+    let round_text = round.as_typed();
+    sweep.headline = match in_force(curve).filter(|today| *today > round) {
+        _ if doubts.is_empty() => format!("Use a TTL of {round_text}: {figures}.{margin}"),
+        Some(today) => format!(
+            "Keep the TTL of {today}. This capture needs at least {round_text}: {figures}. {}",
+            not_settled(&doubts)
+        ),
+        None => format!("Use a TTL of at least {round_text}: {figures}. {}", not_settled(&doubts)),
     };
-    sweep.headline = match &unsettled {
-        Some(why) => format!("Use a TTL of at least {ttl}: {figures}. It is not settled, because {why}."),
-        None => format!("Use a TTL of {ttl}: {figures}.{held}"),
-    };
-    (sweep.recommended_ttl_ms, sweep.settled) = (Some(ttl), Some(unsettled.is_none()));
+    (sweep.recommended_ttl_ms, sweep.round_ttl_ms, sweep.settled) = (Some(ttl), Some(round), Some(doubts.is_empty()));
     Ok(())
 }

@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use crate::{
     Error, Result,
+    analysis::capture::Capture,
     engine::{FULL_BATCH, Inputs, Progress, Run, RunOptions},
     job::Job,
-    model::{Summary, Tuning},
+    model::{Interval, Summary, Tuning},
     state::{
         Kind, TtlClock, UpdateType, Visibility,
         backend::{BackendKind, CompactionStyle},
@@ -26,17 +27,30 @@ pub(crate) struct Sweeper<'a> {
 
 impl Sweeper<'_> {
     /// Fails if the sweep is cancelled.
-    pub(super) fn report_progress(&self, tried: usize) -> Result<()> {
+    pub(in crate::analysis) fn report_progress(&self, tried: usize) -> Result<()> {
         if (self.on_progress)(tried) { Ok(()) } else { Err(Error::new("the sweep was stopped")) }
     }
 
-    pub(super) fn halfway(&self) -> Millis {
-        self.inputs.start.saturating_add(self.inputs.span.ms() / 2)
+    pub(in crate::analysis) fn capture(&self) -> Capture {
+        Capture { start: self.inputs.start, span: self.inputs.span }
     }
 
-    /// A run's figures halfway, and at the end. `tried` gives the progress to report meanwhile. It is one of `at_once`
+    /// The same settings on the heap and with no checkpoints, if that gives the same results.
+    pub(in crate::analysis) fn quickest(&self, mut tuning: Tuning) -> Tuning {
+        if self.why_cleanup_matters().is_none() {
+            (tuning.backend.config.kind, tuning.backend.checkpoint) = (BackendKind::Heap, Interval::Off);
+        }
+        tuning
+    }
+
+    /// A run's figures at the capture's cut, and at the end. `tried` gives the progress to report meanwhile. It is one of `at_once`
     /// runs, and fails as out of memory if it takes more than its share.
-    pub(super) fn run(&self, tuning: Tuning, at_once: usize, tried: &dyn Fn() -> usize) -> Result<(Summary, Summary)> {
+    pub(in crate::analysis) fn run(
+        &self,
+        tuning: Tuning,
+        at_once: usize,
+        tried: &dyn Fn() -> usize,
+    ) -> Result<(Summary, Summary)> {
         let inputs = self.inputs.under(self.job, &tuning, &mut |_| (self.on_progress)(tried()))?;
         let mut run = Run::start(self.job.clone(), inputs, tuning, self.options)?;
         let mut play = |limit: Millis| -> Result<Summary> {
@@ -48,7 +62,7 @@ impl Sweeper<'_> {
             }
             Ok(run.summary())
         };
-        Ok((play(self.halfway())?, play(Millis::MAX)?))
+        Ok((play(self.capture().cut())?, play(Millis::MAX)?))
     }
 
     /// Why this job's results can depend on when cleanup runs. If they cannot, any backend gives the same.

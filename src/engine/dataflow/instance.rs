@@ -87,6 +87,8 @@ pub(crate) struct Instance {
     pub watermark: Millis,
     /// Events taken. A broadcast one counts once.
     pub events: u64,
+    /// Set for a call on a watched key, to take the timers that it sets and deletes.
+    pub timer_notes: Option<Vec<(Timer, bool)>>,
 }
 
 /// What a run's instances are opened with.
@@ -117,7 +119,17 @@ impl Instance {
         let counters =
             Counters { counts: vec![0; declared.counters.len() + declared.unnamed_counts], ..Counters::default() };
         let rank_caches = slots.iter().map(|_| RankCache::new(job.projection.factor())).collect();
-        Ok(Self { operator, role, backends, rank_caches, timers: Timers::default(), counters, watermark, events: 0 })
+        Ok(Self {
+            operator,
+            role,
+            backends,
+            rank_caches,
+            timers: Timers::default(),
+            counters,
+            watermark,
+            events: 0,
+            timer_notes: None,
+        })
     }
 
     #[inline]
@@ -158,6 +170,7 @@ impl Instance {
             watermark: call.watermark,
             sends_update_before: plan.sends_update_before,
             is_twin: self.role == Role::Twin,
+            timer_notes: &mut self.timer_notes,
         };
         match call.trigger {
             Trigger::Event { event, .. } => plan.operator.on_event(event, &mut context)?,

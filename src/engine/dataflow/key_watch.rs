@@ -2,17 +2,25 @@
 
 use std::collections::VecDeque;
 
-use super::instance::Instance;
+use super::instance::{Call, Instance, Trigger};
 use crate::{
     model::{Cause, Event},
+    operator::Timer,
     state::{Key, store::WatchedEvent},
     units::Millis,
 };
 
-/// For each operator. Older ones are counted and left out.
-const MOST_NOTES: usize = 5_000;
+/// A history keeps, for each operator, its first notes, those before the first wrong result, and so many in all.
+const FIRST_NOTES: usize = 500;
+const NOTES_BEFORE_WRONG: usize = 1_500;
+const MOST_NOTES: usize = 8_000;
 
 pub(crate) enum Seen {
+    /// On the input with this index.
+    Input(usize, Event),
+    TimerFired(Timer),
+    /// Set, or with false deleted.
+    Timer(Timer, bool),
     /// In the operator's state of this index.
     State(usize, WatchedEvent),
     Results(Vec<Event>),
@@ -34,11 +42,13 @@ pub(crate) struct KeyWatch {
     pub calls: u64,
     pub notes: VecDeque<Note>,
     pub omitted: u64,
+    /// Whether the run is of this key alone, so that calls for any other are left out.
+    pub is_alone: bool,
 }
 
 impl KeyWatch {
-    pub fn new(key: Key) -> Self {
-        Self { key, calls: 0, notes: VecDeque::new(), omitted: 0 }
+    pub fn new(key: Key, is_alone: bool) -> Self {
+        Self { key, calls: 0, notes: VecDeque::new(), omitted: 0, is_alone }
     }
 
     pub fn covers(&self, key: &Key) -> bool {
@@ -47,14 +57,38 @@ impl KeyWatch {
 
     pub fn note(&mut self, time: Millis, seen: Seen) {
         self.notes.push_back(Note { call: self.calls, time, seen });
-        self.drop_oldest();
+    }
+
+    /// False if the call is to be left out.
+    #[inline(never)]
+    pub(super) fn begin_call(&mut self, instance: &mut Instance, call: &Call) -> bool {
+        self.calls += 1;
+        let is_watched = self.covers(call.key.key);
+        if is_watched {
+            instance.backends[call.subtask].advance_clocks(call.now, call.watermark);
+            self.note_state_events(instance);
+            instance.timer_notes = Some(Vec::new());
+            self.note(
+                call.now,
+                match call.trigger {
+                    Trigger::Event { input, event, .. } => Seen::Input(input.0, event.clone()),
+                    Trigger::Timer(timer) => Seen::TimerFired(timer),
+                },
+            );
+        }
+        is_watched || !self.is_alone
     }
 
     #[inline(never)]
     pub(super) fn note_call(&mut self, instance: &mut Instance, key: &Key, now: Millis, results: &[Event]) {
-        self.calls += 1;
         if self.covers(key) {
             self.note_state_events(instance);
+            instance
+                .timer_notes
+                .take()
+                .into_iter()
+                .flatten()
+                .for_each(|(timer, is_set)| self.note(now, Seen::Timer(timer, is_set)));
             if !results.is_empty() {
                 self.note(now, Seen::Results(results.to_vec()));
             }
@@ -71,19 +105,21 @@ impl KeyWatch {
         }
     }
 
-    /// Adds the twin's notes, and what has happened to the key's state since its last call.
-    pub fn finish(&mut self, instance: &mut Instance, twin: Option<Self>) {
-        self.calls += 1;
-        self.note_state_events(instance);
-        if let Some(twin) = twin {
-            self.omitted += twin.omitted;
-            self.notes.extend(twin.notes);
+    /// Between two batches: takes the twin's notes, and drops what a history has no room for.
+    pub fn merge(&mut self, twin: Option<&mut Self>) {
+        if let Some(twin) = twin.filter(|twin| !twin.notes.is_empty()) {
+            self.notes.append(&mut twin.notes);
             self.notes.make_contiguous().sort_by_key(|note| note.call);
-            self.drop_oldest();
         }
+        let first_wrong = self.notes.iter().position(|note| matches!(note.seen, Seen::Difference(_, Some(_))));
+        let kept_from = first_wrong.unwrap_or(self.notes.len()).saturating_sub(NOTES_BEFORE_WRONG);
+        let between = if kept_from > FIRST_NOTES { self.notes.drain(FIRST_NOTES..kept_from).len() } else { 0 };
+        self.omitted += (between + self.notes.drain(self.notes.len().min(MOST_NOTES)..).len()) as u64;
     }
 
-    fn drop_oldest(&mut self) {
-        self.omitted += self.notes.drain(..self.notes.len().saturating_sub(MOST_NOTES)).len() as u64;
+    /// Adds what has happened to the key's state since its last call.
+    pub fn finish(&mut self, instance: &mut Instance) {
+        self.calls += 1;
+        self.note_state_events(instance);
     }
 }

@@ -2,6 +2,7 @@
 
 mod instance;
 mod key_watch;
+mod read_ages;
 mod result_log;
 mod router;
 mod sample;
@@ -12,7 +13,8 @@ mod tiers;
 
 pub(super) use instance::{Call, Deployment, Instance, Role, Trigger};
 pub(super) use key_watch::{KeyWatch, Seen};
-pub(super) use result_log::{CallOrder, LoggedCall, ResultLog};
+pub(super) use read_ages::ReadAges;
+pub(super) use result_log::{CallOrder, LoggedCall, LoggedLoss, ResultLog};
 pub(super) use router::{Operators, Router, Routes};
 pub(super) use stage::Stage;
 pub(super) use stages::{Dataflow, Sink};

@@ -59,8 +59,21 @@ pub(crate) struct LoggedCall {
     pub cause: Option<Cause>,
     /// Whether any of the operator's entries had expired by then.
     pub has_lost_state: bool,
-    /// Keys that have lost an entry since the last call, each with the event time of the lost write.
+    /// For a lookback: keys that have lost an entry since the last call, each with the event time of the lost write.
     pub losses: ThinVec<(Key, Millis)>,
+}
+
+/// An entry that the job has lost to its TTL.
+pub(crate) struct LoggedLoss {
+    pub key_hash: u64,
+    pub stamp: Millis,
+    /// When it expired.
+    pub at: Millis,
+    /// The step in which that was found: its index in the batch times 2, plus 1 for an event's. It is set as that ends.
+    pub step: u32,
+    pub operator: u16,
+    /// Among the operator's.
+    pub state: u16,
 }
 
 /// A step in which the job logged a call.
@@ -80,6 +93,7 @@ pub(crate) struct ResultLog {
     pub steps: Vec<LoggedStep>,
     pub calls: Vec<LoggedCall>,
     pub results: Vec<Event>,
+    pub losses: Vec<LoggedLoss>,
     /// Those taken for the charts meanwhile, which lack the twin's figures.
     pub samples: Vec<Sample>,
 }
@@ -95,6 +109,8 @@ impl ResultLog {
         results: &mut [Vec<Event>],
         keeps_results: bool,
     ) {
+        let step = 2 * index as u32 + u32::from(timers_at.is_none());
+        self.losses.iter_mut().rev().take_while(|loss| loss.step == u32::MAX).for_each(|loss| loss.step = step);
         let calls_end = self.calls.len() as u32;
         if calls_end > self.steps.last().map_or(0, |last| last.calls_end) {
             self.steps.push(LoggedStep { index: index as u32, timers_at, calls_end });
@@ -118,6 +134,7 @@ impl ResultLog {
             steps: Vec::with_capacity(self.steps.len()),
             calls: Vec::with_capacity(self.calls.len()),
             results: Vec::with_capacity(self.results.len().min(MOST_RESULTS)),
+            losses: Vec::with_capacity(self.losses.len().min(MOST_RESULTS)),
             samples: Vec::new(),
         };
         std::mem::replace(self, next)

@@ -7,6 +7,8 @@ use thin_vec::ThinVec;
 use super::{
     instance::{Call, Deployment, Instance, Role},
     key_watch::KeyWatch,
+    read_ages::ReadAges,
+    result_log::LoggedLoss,
     tiers::Tiers,
 };
 use crate::{
@@ -18,7 +20,7 @@ use crate::{
         backend::DiskWork,
         store::{Amount, Store},
     },
-    units::Millis,
+    units::{Millis, Span},
 };
 
 pub(crate) struct Stage {
@@ -32,6 +34,10 @@ pub(crate) struct Stage {
     pub key_watch: Option<KeyWatch>,
     /// Whether the twin must know even of a call that gave nothing: for its input, its losses or a key's history.
     pub logs_every_call: bool,
+    /// Whether its losses are judged by a lookback.
+    pub has_lookback: bool,
+    /// By state, in a run that is made for them.
+    pub read_ages: Option<Vec<ReadAges>>,
 }
 
 impl Stage {
@@ -45,7 +51,17 @@ impl Stage {
         };
         let logs_every_call = deployment.job.operators[operator].declared.reads_operator();
         let (peaks, disk_work) = (vec![Peaks::default(); states.len()], vec![DiskWork::default(); states.len()]);
-        Ok(Self { instance, tiers, emitted: 0, peaks, disk_work, key_watch: None, logs_every_call })
+        Ok(Self {
+            instance,
+            tiers,
+            emitted: 0,
+            peaks,
+            disk_work,
+            key_watch: None,
+            logs_every_call,
+            has_lookback: false,
+            read_ages: None,
+        })
     }
 
     /// The instance on the job's own backend, whose sizes are reported. Only with tiers is it not [`Self::instance`].
@@ -71,11 +87,23 @@ impl Stage {
     #[inline(always)]
     pub(super) fn call(&mut self, job: &Job, call: &Call, results: &mut Vec<Event>) -> Result<Option<Cause>> {
         let start = results.len();
+        if let Some(watch) = &mut self.key_watch {
+            cold_path();
+            if !watch.begin_call(&mut self.instance, call) {
+                return Ok(None);
+            }
+        }
         let cause = self.instance.call(&job.operators[call.operator], call, results)?;
         self.emitted += (results.len() - start) as u64;
         if let Some(watch) = &mut self.key_watch {
             cold_path();
             watch.note_call(&mut self.instance, call.key.key, call.now, &results[start..]);
+        }
+        if let Some(all) = &mut self.read_ages {
+            cold_path();
+            all.iter_mut()
+                .zip(self.instance.backends[call.subtask].stores())
+                .for_each(|(ages, store)| ages.note(store));
         }
         if let Some(tiers) = &mut self.tiers {
             cold_path();
@@ -139,17 +167,47 @@ impl Stage {
 
     /// From now on, [`Self::take_losses`] lists what expires.
     pub fn track_losses(&mut self) {
-        self.logs_every_call = true;
         self.instance.all_stores_mut().for_each(|store| store.accounting.losses = Some(Vec::new()));
     }
 
-    /// The keys that have lost an entry in a subtask since this was last asked, each with the lost write's event time.
+    /// Logs what a call's subtask has lost since this was last asked. With a lookback, it also returns each such key, with
+    /// the lost write's event time.
     #[inline]
-    pub(super) fn take_losses(&mut self, subtask: usize) -> ThinVec<(Key, Millis)> {
+    pub(super) fn take_losses(
+        &mut self,
+        job: &Job,
+        call: &Call,
+        logged: &mut Vec<LoggedLoss>,
+    ) -> ThinVec<(Key, Millis)> {
         let (layout, mut taken) = (self.instance.layout(), ThinVec::new());
-        let stores = self.instance.backends[subtask].stores_mut().iter_mut();
-        for losses in stores.filter_map(|store| store.accounting.losses.as_mut()) {
-            taken.extend(losses.drain(..).filter_map(|loss| Some((layout.split_key(&loss.row_key)?.0, loss.written))));
+        for (state, store) in self.instance.backends[call.subtask].stores_mut().iter_mut().enumerate() {
+            let ttl = store.ttl().map_or(0, |config| config.ttl.ms());
+            let Some(losses) = store.accounting.losses.as_mut().filter(|losses| !losses.is_empty()) else { continue };
+            for loss in losses.drain(..) {
+                let Some((key, _)) = layout.split_key(&loss.row_key) else { continue };
+                let (key_hash, stamp, at) =
+                    (key.sample_hash(), loss.stamp, loss.stamp.saturating_add(ttl).min(call.now));
+                logged.push(LoggedLoss {
+                    key_hash,
+                    stamp,
+                    at,
+                    step: u32::MAX,
+                    operator: call.operator as u16,
+                    state: state as u16,
+                });
+                if self.has_lookback {
+                    // A write is judged by its operator's lookback, so it counts as older where its state has a shorter one.
+                    let own = job.states[job.states_of(call.operator).start + state]
+                        .lookback
+                        .zip(job.operators[call.operator].lookback);
+                    taken.push((
+                        key,
+                        own.map_or(Millis::MAX, |(own, longest)| {
+                            loss.written - Span::between(own.ms(), longest.ms()).ms()
+                        }),
+                    ));
+                }
+            }
         }
         taken
     }

@@ -164,6 +164,7 @@ impl Operators for Dataflow {
         }
         if let Some(log) = &mut self.log {
             let cause = cause.or_else(|| stage.cause_in_state(call.subtask));
+            let losses = stage.take_losses(job, call, &mut log.losses);
             if !results.is_empty() || cause.is_some() || stage.logs_every_call || call.event().is_none() {
                 let logged = log.calls.last().map_or(0, |last| last.results.end);
                 log.calls.push(LoggedCall {
@@ -172,7 +173,7 @@ impl Operators for Dataflow {
                     results: logged..logged + results.len() as u32,
                     cause,
                     has_lost_state: stage.logs_every_call && stage.has_lost_state(),
-                    losses: stage.take_losses(call.subtask),
+                    losses,
                 });
             }
         }

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use crate::{
-    engine::{Run, twin::Difference},
-    model::{Frame, SourceInfo, WrongResult},
+    engine::Run,
+    model::{Frame, SourceInfo},
     source::Source,
 };
 
@@ -37,33 +37,5 @@ impl Run {
             damage: self.wrong_results(),
             ..Frame::default()
         }
-    }
-
-    /// The latest of each cause, oldest first.
-    pub fn wrong_results(&self) -> Vec<Arc<WrongResult>> {
-        let (Some(twin), None) = (&self.twin, &self.job.sql) else { return self.sql_wrong_results() };
-        let mut results = Vec::new();
-        for (operator, comparison) in twin.comparisons.iter().enumerate() {
-            for (&cause, examples) in &comparison.examples {
-                for Difference { time, key, expected, actual } in examples {
-                    let [expected, actual] = self.job.describe_difference(operator, expected, actual);
-                    let key = twin.instances[operator].layout().display(key);
-                    results.push(Arc::new(WrongResult {
-                        time: *time,
-                        operator,
-                        key,
-                        cause,
-                        expected,
-                        actual,
-                        kind: Default::default(),
-                        difference: None,
-                        input: None,
-                        expiry: None,
-                    }));
-                }
-            }
-        }
-        results.sort_by_key(|result| result.time);
-        results
     }
 }

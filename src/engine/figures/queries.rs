@@ -38,7 +38,7 @@ impl Run {
                 *dialect,
                 export(&job, self.tuning(), *dialect).map_or_else(|error| error.to_string(), |exported| exported.text),
             ),
-            Query::KeyHistory(_) | Query::Sweep(_) | Query::Summary => {
+            Query::KeyHistory(_) | Query::KeyHistoryIn(..) | Query::Advice(_) | Query::Sweep(_) | Query::Summary => {
                 return Err(Error::new("a run cannot answer this by itself"));
             }
         })

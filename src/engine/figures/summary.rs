@@ -27,7 +27,7 @@ impl Run {
         let reading_warnings = self.job.sources.iter().flat_map(|source| source.reading_warnings());
         let warnings = self.warnings.iter().cloned().chain(reading_warnings).chain(self.job.log_warnings());
         let of_flink = self.inputs.flink_run().map(|flink| flink.outcome().warnings.clone()).unwrap_or_default();
-        let damage = self.sql_damage();
+        let damage = self.damage();
         Summary {
             job: self.job.name.clone(),
             backend: tuning.config.kind,

@@ -107,7 +107,7 @@ impl Run {
         if let Some(twin) = &mut self.twin {
             twin.instances[operator].load(saved.twin.as_ref().unwrap_or(all_tiers), now, watermark)?;
             let comparison = &mut twin.comparisons[operator];
-            comparison.halvings = saved.twin_halvings;
+            (comparison.halvings, comparison.last_results) = (saved.twin_halvings, None);
             if let (Some(blame), Some(saved)) = (&mut comparison.blame, &saved.blame) {
                 blame.clone_from(saved);
             }

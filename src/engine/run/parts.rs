@@ -33,11 +33,13 @@ pub(crate) struct RunOptions {
     pub memory: Size,
     /// Whether a viewer may act on the run.
     pub has_viewers: bool,
+    /// Whether the twin traces wrong results to their states, and compares final tables.
+    pub explains: bool,
 }
 
 impl Default for RunOptions {
     fn default() -> Self {
-        Self { has_twin: true, savepoint: None, memory: Size::mib(4096), has_viewers: true }
+        Self { has_twin: true, savepoint: None, memory: Size::mib(4096), has_viewers: true, explains: true }
     }
 }
 
@@ -90,7 +92,7 @@ impl Run {
             clock: Clock { start, now: start, ends_at: None },
             arrivals,
             batch: Batch::new(job.operators.len()),
-            twin: options.has_twin.then(|| Twin::open(&job, &mut dataflow, start)).transpose()?,
+            twin: options.has_twin.then(|| Twin::open(&job, &mut dataflow, start, options.explains)).transpose()?,
             routes: Routes::of(&job),
             memory_checks: MemoryChecks::default(),
             dataflow,

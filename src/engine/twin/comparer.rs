@@ -3,7 +3,11 @@
 //! Downstream of a difference the two may get different events, or set different timers. A call that only one of
 //! them makes is compared with no results.
 
-use super::comparison::{Comparison, Difference};
+use super::{
+    blame::Expired,
+    comparison::{Comparison, Difference},
+    damage_counts::DamageCounts,
+};
 use crate::{
     Result,
     engine::{
@@ -11,8 +15,8 @@ use crate::{
         input::read_key,
     },
     job::Job,
-    model::{Cause, Event},
-    operator::{Upstream, count_misses},
+    model::{Cause, Event, WrongKind},
+    operator::{Upstream, count_misses, is_of_timer},
     state::Key,
     units::{Millis, Span},
 };
@@ -27,6 +31,8 @@ pub(super) struct Comparer<'a> {
     pub logged_results: &'a [Event],
     /// Those that have given a wrong result in this step.
     pub wrong_operators: Vec<usize>,
+    /// Whether any call has differed in this step.
+    pub has_differed: bool,
 }
 
 impl<'a> Comparer<'a> {
@@ -36,6 +42,9 @@ impl<'a> Comparer<'a> {
         self.logged_calls = logged_calls;
         self.compared = 0;
         self.wrong_operators.clear();
+        if std::mem::take(&mut self.has_differed) {
+            self.comparisons.iter_mut().for_each(|comparison| comparison.tracer.begin_step());
+        }
     }
 
     /// Takes the job's next call, if it is this operator's and its place is wanted.
@@ -64,6 +73,7 @@ impl<'a> Comparer<'a> {
         };
         let (plan, own_key) = (&job.operators[operator], own.map(|call| call.key.key));
         let (mut key, mut other_key, mut is_input_different) = (own_key, Key::default(), false);
+        let mut from_upstream = None;
         match order {
             CallOrder::ProcessingTimer(timer) | CallOrder::EventTimer(timer) => key = Some(&timer.1),
             CallOrder::Event { input, position, .. } => {
@@ -76,6 +86,9 @@ impl<'a> Comparer<'a> {
                         read_key(port, event, job.projection, &mut other_key);
                         key = Some(&other_key);
                     }
+                    from_upstream = is_input_different
+                        .then(|| self.comparisons[upstream].tracer.cause_at(*position as usize))
+                        .flatten();
                     if self.wrong_operators.contains(&upstream) {
                         self.comparisons[operator].taint(key.into_iter().chain(own_key));
                     }
@@ -91,28 +104,74 @@ impl<'a> Comparer<'a> {
             results.extend_from_slice(actual);
             return Ok(());
         }
-        let start = results.len();
+        let (start, weight, instance) = (results.len(), comparison.weight(), &mut self.instances[operator]);
         if let Some(call) = own {
-            self.instances[operator].call(plan, call, results)?;
-            let stores = self.instances[operator].backends[call.subtask].stores();
+            instance.call(plan, call, results)?;
+            let stores = instance.backends[call.subtask].stores();
             let has_found_state = stores.iter().any(|store| store.accounting.event.found.is_some());
-            comparison.counts.at_stake += comparison.weight() * u64::from(has_found_state);
+            comparison.counts.at_stake += weight * u64::from(has_found_state);
+            let is_timer = call.event().is_none_or(|event| plan.declared.emits_reads && is_of_timer(event));
+            let expired =
+                has_found_state.then(|| comparison.tracer.follow_reads(call.key.key, stores, is_timer)).flatten();
+            let mut counts = DamageCounts::to_add_to(job, operator, &mut instance.counters);
+            counts.add_twin_result(weight * u64::from(results.len() > start));
+            if let Some(Expired { state, .. }) = expired.filter(|_| is_timer) {
+                let oldest = stores[job.states[state].index].accounting.event.oldest;
+                counts.add_late_timer(state, Span::between(oldest.unwrap_or(self.now), self.now), weight);
+            }
+        }
+        if let Some(expired) = &from_upstream {
+            [key].into_iter().chain(own_key).for_each(|key| comparison.tracer.mark(key, expired));
+        }
+        if let Some(last_results) = &mut comparison.last_results {
+            match own_key.filter(|own| *own != key) {
+                Some(own) => [(own, [&results[start..], &[]]), (key, [&[], actual])]
+                    .into_iter()
+                    .for_each(|(key, each)| last_results.note(key, each)),
+                None => last_results.note(key, [&results[start..], actual]),
+            }
         }
         if actual != &results[start..] {
+            let (expected, expired) = (&results[start..], comparison.tracer.cause_of(key));
+            let is_own = expired.as_ref().map(|expired| job.states[expired.state].operator == operator);
             let cause = match logged.and_then(|logged| logged.cause) {
-                _ if is_input_different => Cause::WrongUpstream,
+                _ if is_input_different || is_own == Some(false) => Cause::WrongUpstream,
                 Some(cause) => cause,
-                None if !comparison.has_lost_state && plan.declared.reads_operator() => Cause::WrongUpstream,
+                None if is_own.is_none() && !comparison.has_lost_state && plan.declared.reads_operator() => {
+                    Cause::WrongUpstream
+                }
                 None => plan.declared.cause.unwrap_or(Cause::ValueForgotten),
             };
+            // An entry that is served after it expired was not lost, and no TTL is to blame for its absence.
+            let expired = expired.filter(|expired| {
+                expired.at.is_some() || !matches!(cause, Cause::StaleValueServed | Cause::EntryRevived)
+            });
             if plan.declared.emits_reads {
-                let (counters, reads) = (&mut self.instances[operator].counters, [&results[start..], actual]);
-                count_misses(counters, &plan.declared.states, key, reads, comparison.weight());
+                count_misses(&mut instance.counters, &plan.declared.states, key, [expected, actual], weight);
             }
-            let (expected, actual) = (results[start..].into(), actual.into());
-            let difference = Difference { time: self.now, key: key.clone(), expected, actual };
-            if comparison.count(difference, cause, plan.lookback) && self.wrong_operators.last() != Some(&operator) {
-                self.wrong_operators.push(operator);
+            if let Some(expired) = expired.as_ref().filter(|_| comparison.is_read) {
+                let first = self.logged_calls.iter().find(|call| usize::from(call.operator) == operator);
+                let of_job = logged
+                    .zip(first)
+                    .map_or(start, |(call, first)| (call.results.start - first.results.start) as usize);
+                comparison.tracer.note_difference([of_job, start], expired.clone());
+                self.has_differed = true;
+            }
+            let (kind, state) = (
+                WrongKind::of(!expected.is_empty(), !actual.is_empty()),
+                expired.as_ref().map(|expired| expired.state),
+            );
+            let difference = Difference {
+                time: self.now,
+                key: key.clone(),
+                expected: expected.into(),
+                actual: actual.into(),
+                expired,
+            };
+            if comparison.count(difference, cause, plan.lookback) {
+                DamageCounts::to_add_to(job, operator, &mut instance.counters).add_wrong(kind, state, weight);
+                self.wrong_operators
+                    .extend(Some(operator).filter(|operator| self.wrong_operators.last() != Some(operator)));
             }
         }
         Ok(())

@@ -8,8 +8,13 @@ use std::collections::{BTreeMap, VecDeque};
 
 use smallvec::SmallVec;
 
+use super::{
+    blame::{Expired, Tracer},
+    last_results::LastResults,
+};
+
 use crate::{
-    engine::dataflow::{KeyWatch, LoggedCall, Seen},
+    engine::dataflow::{KeyWatch, LoggedCall, LoggedLoss, Seen},
     model::{Blame, Cause, Event, TwinCounts},
     state::Key,
     units::{Millis, Span},
@@ -23,6 +28,7 @@ pub(crate) struct Difference {
     pub key: Key,
     pub expected: SmallVec<[Event; 1]>,
     pub actual: SmallVec<[Event; 1]>,
+    pub expired: Option<Expired>,
 }
 
 /// Aligned, because another core writes it while the job runs.
@@ -30,8 +36,13 @@ pub(crate) struct Difference {
 #[repr(align(128))]
 pub(crate) struct Comparison {
     pub counts: TwinCounts,
-    /// The latest wrong results of each cause.
-    pub examples: BTreeMap<Cause, VecDeque<Difference>>,
+    /// The latest wrong results of each cause and state.
+    pub examples: BTreeMap<(Cause, Option<usize>), VecDeque<Difference>>,
+    pub tracer: Tracer,
+    /// Whether another operator reads its results.
+    pub(super) is_read: bool,
+    /// Only of an output that gives totals, and only while it is known for every key from the start.
+    pub last_results: Option<LastResults>,
     /// Kept only at or downstream of an operator with a lookback.
     pub blame: Option<Blame>,
     /// To save memory, the twin follows one key in two to this power.
@@ -43,8 +54,13 @@ pub(crate) struct Comparison {
 
 #[inline]
 fn is_followed(key: &Key, halvings: u32) -> bool {
+    halvings == 0 || is_hash_followed(key.sample_hash(), halvings)
+}
+
+#[inline]
+fn is_hash_followed(hash: u64, halvings: u32) -> bool {
     // `--sample` goes by the hash's high bits and the buckets by its low byte, so these bits are independent of both.
-    halvings == 0 || (key.sample_hash() >> 8).trailing_zeros() >= halvings
+    (hash >> 8).trailing_zeros() >= halvings
 }
 
 impl Comparison {
@@ -57,10 +73,20 @@ impl Comparison {
     #[inline]
     pub(super) fn follows(&self, key: &Key) -> bool {
         is_followed(key, self.halvings)
+            && self.key_watch.as_ref().is_none_or(|watch| !watch.is_alone || watch.covers(key))
+    }
+
+    #[inline]
+    pub(super) fn note_loss(&mut self, loss: &LoggedLoss) {
+        if is_hash_followed(loss.key_hash, self.halvings) {
+            self.tracer.note_loss(loss);
+        }
     }
 
     pub(super) fn halve(&mut self) {
         self.halvings += 1;
+        self.tracer.keep_keys(|hash| is_hash_followed(hash, self.halvings));
+        self.last_results = None;
         if let Some(blame) = &mut self.blame {
             blame.lost.retain(|key, _| is_followed(key, self.halvings));
             blame.tainted.retain(|key| is_followed(key, self.halvings));
@@ -72,7 +98,9 @@ impl Comparison {
     /// About how much of the process's memory it takes, with room for its tables to double.
     pub fn memory(&self) -> u64 {
         let keys = self.blame.as_ref().map_or(0, |blame| blame.lost.len() + blame.tainted.len());
-        (keys * 3 * size_of::<(Key, Millis)>()) as u64
+        (keys * 3 * size_of::<(Key, Millis)>()
+            + self.tracer.memory()
+            + self.last_results.as_ref().map_or(0, LastResults::memory)) as u64
     }
 
     /// Takes what one of the job's calls says of its state.
@@ -98,7 +126,7 @@ impl Comparison {
 
     /// Counts a difference as accepted or as wrong. True if it is wrong.
     pub(super) fn count(&mut self, difference: Difference, cause: Cause, lookback: Option<Span>) -> bool {
-        let Difference { time, key, expected, actual } = &difference;
+        let Difference { time, key, expected, actual, expired } = &difference;
         let event_time = actual.iter().chain(expected).next().map_or(*time, Event::time);
         let is_past_lookback =
             |written: &Millis| lookback.is_some_and(|span| Span::between(*written, event_time) >= span);
@@ -114,7 +142,7 @@ impl Comparison {
         self.counts.wrong += weight;
         self.counts.wrong_by_bucket.add(key.sample_hash() as u8, weight);
         *self.counts.wrong_by_cause.entry(cause).or_default() += weight;
-        let examples = self.examples.entry(cause).or_default();
+        let examples = self.examples.entry((cause, expired.as_ref().map(|expired| expired.state))).or_default();
         if examples.len() == EXAMPLES_PER_CAUSE {
             examples.pop_front();
         }

@@ -2,7 +2,9 @@
 
 use std::{sync::mpsc::sync_channel, thread};
 
-use super::{comparer::Comparer, comparison::Comparison};
+use super::{
+    blame::Tracer, comparer::Comparer, comparison::Comparison, damage_counts::make_room, last_results::LastResults,
+};
 use crate::{
     Error, Result,
     engine::{
@@ -12,7 +14,7 @@ use crate::{
     job::{Job, JobState},
     limits,
     model::{Blame, Recorder, Sample},
-    operator::{Port, Upstream},
+    operator::{Port, SqlForm, Upstream},
     state::{
         Scope,
         store::{Amount, Store},
@@ -38,17 +40,37 @@ pub(crate) struct Twin {
 }
 
 impl Twin {
-    pub fn open(job: &Job, dataflow: &mut Dataflow, now: Millis) -> Result<Self> {
+    /// Without `explains`, it only counts wrong results, and does not say which state caused them or how a table ends.
+    pub fn open(job: &Job, dataflow: &mut Dataflow, now: Millis, explains: bool) -> Result<Self> {
         let mut twin = Self::default();
         let deployment = Deployment { job, tuning: &job.tuning, slots: &dataflow.slots, now };
         for (operator, (plan, stage)) in job.operators.iter().zip(&mut dataflow.stages).enumerate() {
             twin.instances.push(Instance::open(deployment, operator, Role::Twin, stage.instance.watermark)?);
             let inherits = |port: &Port| matches!(port.stream.from, Upstream::Operator(from) if from < operator && twin.comparisons[from].blame.is_some());
             let has_lookback = plan.lookback.is_some() || plan.declared.ports.iter().any(inherits);
-            if has_lookback {
+            (stage.has_lookback, stage.logs_every_call) = (has_lookback, stage.logs_every_call || has_lookback);
+            if has_lookback || explains {
                 stage.track_losses();
             }
-            twin.comparisons.push(Comparison { blame: has_lookback.then(Blame::default), ..Comparison::default() });
+            make_room(job, operator, &mut twin.instances[operator].counters);
+            let suspects: Vec<usize> = (0..job.states.len())
+                .filter(|state| job.states[*state].ttl_matters() && job.reaches(*state, operator))
+                .collect();
+            let own = job.states_of(operator).filter(|state| suspects.contains(state)).count();
+            let sole_state = suspects.first().copied().filter(|_| suspects.len() == 1);
+            let gives_totals =
+                matches!(plan.declared.sql_form, Some(SqlForm::GroupAggregate(_))) && job.is_output(operator);
+            twin.comparisons.push(Comparison {
+                blame: has_lookback.then(Blame::default),
+                tracer: Tracer::new(
+                    job.states_of(operator),
+                    explains && (own > 1 || plan.declared.reads_operator()),
+                    sole_state,
+                ),
+                is_read: job.sql.is_none() && !job.is_output(operator),
+                last_results: (explains && gives_totals).then(LastResults::default),
+                ..Comparison::default()
+            });
         }
         Ok(twin)
     }
@@ -110,7 +132,9 @@ impl Twin {
             compared: 0,
             logged_results: &log.results,
             wrong_operators: Vec::new(),
+            has_differed: true,
         };
+        let mut losses = log.losses.iter().peekable();
         let (mut logged_steps, mut calls_start, mut next) = (log.steps.iter().peekable(), 0, log.indexes.start);
         while next < log.indexes.end || logged_steps.peek().is_some() {
             let (index, mut step) = (next, batch.step(next));
@@ -131,10 +155,15 @@ impl Twin {
             }
             let logged = logged_steps.next_if(|logged| logged.index as usize == index && logged.timers_at == timers_at);
             let calls_end = logged.map_or(calls_start, |logged| logged.calls_end as usize);
+            while let Some(loss) = losses.next_if(|loss| loss.step <= 2 * index as u32 + u32::from(timers_at.is_none()))
+            {
+                comparer.comparisons[usize::from(loss.operator)].note_loss(loss);
+            }
             comparer.begin_step(step.now, &log.calls[calls_start..calls_end]);
             router.route(&step, &mut comparer)?;
             calls_start = calls_end;
         }
+        losses.for_each(|loss| comparer.comparisons[usize::from(loss.operator)].note_loss(loss));
         Ok(())
     }
 

@@ -4,6 +4,7 @@ mod code;
 mod conf;
 
 mod exporter;
+mod paste;
 mod render;
 mod sql;
 mod sql_call_log;
@@ -13,4 +14,5 @@ mod sql_sample;
 mod sql_tables;
 mod sql_text;
 
+pub(crate) use paste::lines_to_paste;
 pub(crate) use render::export;

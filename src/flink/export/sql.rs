@@ -2,11 +2,12 @@
 
 use super::{
     exporter::Exporter,
+    paste::hint,
     sql_text::{listed, literal, name},
 };
 use crate::units::option_duration;
 use crate::{
-    job::JobState,
+    job::{JobState, SQL_TTL},
     model::{Column, StateTuning},
     operator::{GroupFunction, JoinKind, Port, SqlForm, Upstream},
     units::{Named, Span},
@@ -173,20 +174,24 @@ impl Exporter<'_> {
         })
     }
 
-    /// The state whose TTL becomes `table.exec.state.ttl`: the first that no hint can reach, if there is one.
+    /// `table.exec.state.ttl` reaches every state, so it is set only where a hint cannot do and all have the same TTL.
     /// Adds a note for each setting that SQL cannot express.
-    fn job_wide_state(&mut self) -> usize {
+    fn job_wide_ttl(&mut self) -> Option<String> {
         let job = self.job;
-        let ignores_hint = |state: &JobState| {
-            let form = job.operators[state.operator].declared.sql_form.as_ref();
-            !state.is_unused && form.is_some_and(SqlForm::ignores_ttl_hint)
+        let form =
+            |state: &JobState| job.operators[state.operator].declared.sql_form.as_ref().filter(|_| state.ttl_matters());
+        let in_sql = || (0..job.states.len()).filter(|state| form(&job.states[*state]).is_some());
+        let needs_option = |state: &usize| {
+            form(&job.states[*state]).is_some_and(SqlForm::ignores_ttl_hint)
+                && self.tuning.states[*state].ttl_in_effect().is_some()
         };
-        let unhinted: Vec<usize> = (0..job.states.len()).filter(|state| ignores_hint(&job.states[*state])).collect();
-        let first = unhinted.first().copied().unwrap_or(0);
-        for state in unhinted.into_iter().filter(|state| self.ttl(*state) != self.ttl(first)).collect::<Vec<_>>() {
+        let unhinted: Vec<usize> = in_sql().filter(needs_option).collect();
+        let shared =
+            unhinted.first().map(|first| self.ttl(*first)).filter(|ttl| in_sql().all(|state| self.ttl(state) == *ttl));
+        for state in unhinted.into_iter().filter(|_| shared.is_none()) {
             self.notes.push(format!(
-                "{} takes no hint, so it gets the job-wide TTL and not its own {}. Only a compiled plan can set that.",
-                self.job.states[state].path,
+                "{} takes no hint, so its TTL of {} is not set here: {SQL_TTL} would reach other states too. Set it in a compiled plan, by shelflife export THIS.sql --set STATE.ttl=… --to plan.",
+                job.states[state].path,
                 self.ttl(state)
             ));
         }
@@ -206,15 +211,34 @@ impl Exporter<'_> {
                     .map(|(_, what)| format!("{}: SQL cannot express {what}, and uses Flink's default.", state.path)),
             );
         }
-        first
+        shared
+    }
+
+    /// The lines that hold the TTLs which differ from the job file's, or all of them if none does.
+    fn lead(&mut self, option: Option<&String>) {
+        let (job, tuning) = (self.job, self.tuning);
+        let is_changed = |operator: usize| {
+            job.states_of(operator).any(|state| tuning.states[state].ttl != job.file_tuning.states[state].ttl)
+        };
+        let has_changes = (0..job.operators.len()).any(is_changed);
+        let operators = (0..job.operators.len()).filter(|operator| !has_changes || is_changed(*operator));
+        let hints = operators.filter_map(|operator| {
+            Some(format!("  SELECT {}  in {}", hint(job, tuning, operator)?, job.operators[operator].uid))
+        });
+        let lines: Vec<String> = option.map(|line| format!("  {line}")).into_iter().chain(hints).collect();
+        let title = if has_changes {
+            "In your own SQL, these lines change:"
+        } else {
+            "In your own SQL, these lines set the TTLs:"
+        };
+        self.notes.splice(..0, (!lines.is_empty()).then(|| title.to_owned()).into_iter().chain(lines));
     }
 
     pub(super) fn sql(&mut self) -> String {
-        let (job, first) = (self.job, self.job_wide_state());
-        let mut parts = vec![format!(
-            "SET 'table.exec.state.ttl' = '{}';\nSET 'table.local-time-zone' = 'UTC';\n",
-            self.ttl(first)
-        )];
+        let (job, option) = (self.job, self.job_wide_ttl().map(|ttl| format!("SET '{SQL_TTL}' = '{ttl}';")));
+        self.lead(option.as_ref());
+        let option = option.map(|line| line + "\n").unwrap_or_default();
+        let mut parts = vec![format!("{option}SET 'table.local-time-zone' = 'UTC';\n")];
         parts.extend((0..job.sources.len()).map(|source| self.source(source, false)));
         let (mut is_exported, mut inserts) = (Vec::<bool>::new(), String::new());
         for (index, operator) in job.operators[..job.listed_operators()].iter().enumerate() {

@@ -4,7 +4,10 @@ use std::cmp::Ordering;
 
 use smallvec::{SmallVec, smallvec};
 
-use super::{counts::Counting, payload::stand_in};
+use super::{
+    counts::{Counting, PER_STATE},
+    payload::stand_in,
+};
 use crate::{
     Result,
     model::{Change, Column, Event, HASH_BYTES, Method, TappedCall, Value},
@@ -60,10 +63,15 @@ fn bytes_of(hash: u64) -> [u8; HASH_BYTES] {
     std::array::from_fn(|index| hash.to_le_bytes()[index])
 }
 
+/// Whether a timer made the calls of this event of a replay.
+pub(crate) fn is_of_timer(event: &Event) -> bool {
+    matches!(event.get(CALLS), Value::Text(packed) if TappedCall::unpack(packed).next().is_some_and(|call| call.method == Method::Timer))
+}
+
 impl Operator for Replay {
     fn on_event(&self, event: &Event, context: &mut Context) -> Result<()> {
-        if let (Value::Int(rows), Some(emitted)) = (event.get(EMITTED), context.counters.counts.last_mut()) {
-            *emitted += rows.cast_unsigned();
+        if let Value::Int(rows) = event.get(EMITTED) {
+            context.counters.counts[self.states.len() * PER_STATE] += rows.cast_unsigned();
         }
         let Value::Text(packed) = event.get(CALLS) else { return Ok(()) };
         let mut calls = TappedCall::unpack(packed).peekable();

@@ -8,4 +8,5 @@ mod counts;
 mod payload;
 mod plan;
 
+pub(crate) use calls::is_of_timer;
 pub(crate) use counts::{ReadCounts, count_misses, replayed_emitted};

@@ -1,4 +1,4 @@
-//! Queries that take further runs to answer: sweeps and key histories. Each gets a thread, so that the run plays on.
+//! Queries that take further runs to answer: sweeps, advice and key histories. Each gets a thread, so that the run plays on.
 
 use std::{
     mem::{Discriminant, discriminant},
@@ -15,7 +15,7 @@ use crate::{
     analysis::Sweeper,
     engine::{Rerun, Run, RunOptions},
     limits::STACK_BYTES,
-    model::{Answer, Query, Sweep, SweepRequest, Tuning},
+    model::{Answer, Query, Tuning},
     service::ReplySender,
 };
 
@@ -63,12 +63,26 @@ impl Task {
             };
             let answer = match query {
                 Query::Sweep(request) => {
-                    let sweep = sweep(&rerun, &tuning, &request, &on_progress);
+                    let sweep = with_sweeper(&rerun, &tuning, &on_progress, |sweeper| sweeper.sweep(&request));
                     Answer::Sweep(request, sweep.map(Box::new).map_err(|error| error.to_string()))
                 }
-                Query::KeyHistory(key) => {
-                    let history = rerun.explain(&key, &|_| is_wanted());
-                    Answer::KeyHistory(key, history.map_err(|error| error.to_string()))
+                Query::Advice(goal) => {
+                    let on_estimate = |advice| _ = reply.send(Answer::Advice(goal, Ok(Box::new(advice))));
+                    _ = reply.send(Answer::Swept(0));
+                    let advice =
+                        with_sweeper(&rerun, &tuning, &on_progress, |sweeper| sweeper.tune(goal, &on_estimate));
+                    Answer::Advice(goal, advice.map(Box::new).map_err(|error| error.to_string()))
+                }
+                Query::KeyHistory(ref key) | Query::KeyHistoryIn(_, ref key) => {
+                    if let Query::KeyHistoryIn(operator, _) = query
+                        && let Some(first) = rerun.explain_quickly(key, operator, &|_| is_wanted())
+                    {
+                        _ = reply.send(Answer::KeyHistory(key.clone(), Ok(first)));
+                    }
+                    Answer::KeyHistory(
+                        key.clone(),
+                        rerun.explain(key, &|_| is_wanted()).map_err(|error| error.to_string()),
+                    )
                 }
                 _ => return,
             };
@@ -90,19 +104,18 @@ impl Drop for Task {
     }
 }
 
-/// Sweeps a live source as far as it is recorded now. `on_progress` gets the number of TTLs tried, and returns false
-/// to cancel.
-fn sweep(
+/// A live source is taken as far as it is recorded now. `on_progress` gets the number of runs, and returns false to cancel.
+fn with_sweeper<T>(
     rerun: &Rerun,
     tuning: &Tuning,
-    request: &SweepRequest,
     on_progress: &(dyn Fn(usize) -> bool + Sync),
-) -> Result<Sweep> {
+    work: impl FnOnce(&Sweeper) -> Result<T>,
+) -> Result<T> {
     let inputs = Arc::new(rerun.inputs.for_replay(&rerun.job, true, &mut |_| on_progress(0))?);
     let options = RunOptions {
         savepoint: rerun.options.savepoint.clone().filter(|_| !rerun.inputs.is_live()),
         has_viewers: false,
         ..rerun.options.clone()
     };
-    Sweeper { job: &rerun.job, inputs: &inputs, tuning, options: &options, on_progress }.sweep(request)
+    work(&Sweeper { job: &rerun.job, inputs: &inputs, tuning, options: &options, on_progress })
 }

@@ -233,7 +233,9 @@ impl Worker {
     fn answer(&mut self, query: Query, reply: &ReplySender) -> Result<()> {
         let Controller { run, file, .. } = &mut self.controller;
         match query {
-            Query::KeyHistory(_) | Query::Sweep(_) => self.background.start(query, run, reply)?,
+            Query::KeyHistory(_) | Query::KeyHistoryIn(..) | Query::Sweep(_) | Query::Advice(_) => {
+                self.background.start(query, run, reply)?
+            }
             Query::Summary => {
                 let mut summary = analysis::summarize(run);
                 self.findings.remove_silenced(&mut summary, &file.job);

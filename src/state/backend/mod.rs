@@ -8,7 +8,7 @@ mod subtask;
 mod view;
 
 pub(crate) use config::{BackendConfig, BackendKind};
-pub(crate) use restore::Restore;
+pub(crate) use restore::{Restore, check_ttl_switch};
 pub(crate) use rocks::{
     CompactionStyle, Compression, DiskAction, DiskEvent, DiskWork, FileReport, LEVEL_0_FILES, RocksOptions, SlotMemory,
     SmallFiles, Split, SstFile, Trigger, Wait,

@@ -16,7 +16,7 @@ pub(crate) enum Restore {
 }
 
 /// Whether Flink can switch a state's TTL on or off across a restore.
-fn check_ttl_switch(config: &BackendConfig, state: &str) -> Result<()> {
+pub(crate) fn check_ttl_switch(config: &BackendConfig, state: &str) -> Result<()> {
     let since = match config.kind {
         BackendKind::RocksDb => FlinkVersion::V2_1,
         BackendKind::Heap => FlinkVersion::V2_2,

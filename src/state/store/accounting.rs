@@ -15,6 +15,7 @@ use crate::{
 pub(crate) struct Loss {
     pub row_key: Bytes,
     pub written: Millis,
+    pub stamp: Millis,
 }
 
 /// What one event's calls did and found in a state.
@@ -24,6 +25,8 @@ pub(crate) struct EventAccess {
     pub has_read: bool,
     /// The newest timestamp among the cells that it read and an earlier event wrote.
     pub found: Option<Millis>,
+    /// The oldest of those.
+    pub oldest: Option<Millis>,
     pub was_served_stale: bool,
     pub has_written: bool,
 }
@@ -130,7 +133,7 @@ impl Accounting {
 
     pub(super) fn note_loss(&mut self, row_key: &[u8], cell: &Cell) {
         if let Some(losses) = &mut self.losses {
-            losses.push(Loss { row_key: row_key.into(), written: cell.written });
+            losses.push(Loss { row_key: row_key.into(), written: cell.written, stamp: cell.stamp });
         }
     }
 

@@ -58,6 +58,7 @@ impl ReadRule {
         let read = if accounting.is_expired(cell.stamp) { self.expired } else { self.live };
         if read != ReadOutcome::Hidden && !accounting.event.has_written {
             accounting.event.found = accounting.event.found.max(Some(cell.stamp));
+            accounting.event.oldest = Some(accounting.event.oldest.map_or(cell.stamp, |oldest| oldest.min(cell.stamp)));
             accounting.longest_reuse = accounting.longest_reuse.max(Some(Span::between(cell.stamp, self.now)));
             let cell_event = match read {
                 ReadOutcome::Refresh => CellEvent::Refreshed,

@@ -36,6 +36,20 @@ pub(in crate::tui) fn messages(
         Some(Notice { text, .. }) => add("", text, theme.good),
         None => {}
     }
+    // An edit changes nothing that has happened already.
+    let is_edited_at_end =
+        frame.versions.last().is_some_and(|last| last.time_ms == frame.summary.clock_ms && last.number > 1);
+    if is_edited_at_end
+        && frame.status == Status::Finished
+        && frame.summary.sql.is_none()
+        && notice.is_none_or(|notice| !notice.is_error)
+    {
+        add(
+            "",
+            &format!("The run is over, so {} replays it under the new settings.", cx.keys.label(Intent::Replay)),
+            theme.warning,
+        );
+    }
     if let Status::Failed(why) = &frame.status {
         add("", &format!("✕ {why}"), theme.error);
     }

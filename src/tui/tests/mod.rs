@@ -224,6 +224,7 @@ fn a_flink_snapshot_and_a_flink_job() {
         ttls: vec![Some(Span::seconds(1)); stats.states.len()],
         stats,
         earlier: None,
+        apart: None,
         now: None,
     };
     snapshot_and_fuzz("snapshot", crate::service::open_snapshot(reading).unwrap().client.frames.borrow().clone());

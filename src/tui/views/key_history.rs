@@ -1,4 +1,4 @@
-//! One key's history: its timeline in the selected state, and a list of all that happened to it.
+//! One key's history: its timeline in one state, and a list of all that happened to it.
 
 use ratatui::{
     buffer::Buffer,
@@ -9,12 +9,13 @@ use ratatui::{
 
 use super::view::{List, Response, View};
 use crate::{
-    model::{Answer, HistoryKind, KeyHistory, KeyHistoryEntry, Query},
+    model::{Answer, HistoryKind, KeyHistory, KeyHistoryEntry, Query, StateSummary, WrongResult},
     tui::{
         context::Context,
+        input::Intent,
         widgets::{Column, Selection, Table, flow, legend_entry, panel, placeholder},
     },
-    units::Span,
+    units::{Millis, Span},
 };
 
 const COLUMNS: [Column; 3] = [Column::number("at", 0), Column::words("what", 0), Column::words("", 0).flexible(20)];
@@ -22,12 +23,39 @@ const COLUMNS: [Column; 3] = [Column::number("at", 0), Column::words("what", 0),
 /// Opened from a wrong result or a stored key. It has no tab.
 pub(super) struct KeyHistoryView {
     key: String,
-    selection: Selection,
+    state: usize,
+    /// The time of the expiry or the wrong result that it was opened for.
+    wrong_at: Option<Millis>,
+    /// `None` until it is moved, so that it starts where things went wrong.
+    selection: Option<Selection>,
 }
 
 impl KeyHistoryView {
-    pub fn open(key: &str) -> Response {
-        Response::Open(Box::new(Self { key: key.into(), selection: Selection::LAST }))
+    pub fn open(key: &str, state: usize) -> Response {
+        Response::Open(Box::new(Self { key: key.into(), state, wrong_at: None, selection: None }))
+    }
+
+    /// In the state that is to blame, and for the key that expired there.
+    pub fn open_at(result: &WrongResult, cx: &Context) -> Response {
+        let summary = &cx.frame.summary;
+        let own = summary.states.iter().position(|state| state.operator == summary.operators[result.operator].uid);
+        let (key, state) =
+            result.expiry.as_ref().map_or((&result.key, own.unwrap_or(cx.state)), |expiry| (&expiry.key, expiry.state));
+        let at = result.expiry.as_ref().and_then(|expiry| expiry.at_ms).unwrap_or(result.time);
+        Response::Open(Box::new(Self { key: key.clone(), state, wrong_at: Some(at), selection: None }))
+    }
+
+    fn state<'a>(&self, cx: &'a Context) -> &'a StateSummary {
+        cx.frame.summary.states.get(self.state).unwrap_or(cx.selected_state())
+    }
+
+    /// At the expiry before the wrong result that it was opened for, or else before the first. With none, at the end.
+    fn selection(&self, entries: &[&KeyHistoryEntry]) -> Selection {
+        let first_wrong = entries.iter().position(|entry| entry.what == HistoryKind::Wrong);
+        let until = self.wrong_at.or(first_wrong.map(|index| entries[index].time_ms));
+        let expiry =
+            entries.iter().rposition(|entry| entry.what == HistoryKind::Expired && Some(entry.time_ms) <= until);
+        self.selection.unwrap_or(Selection::at(expiry.or(first_wrong).unwrap_or(usize::MAX)))
     }
 
     fn history<'a>(&self, cx: &'a Context) -> Option<Result<&'a KeyHistory, &'a String>> {
@@ -37,10 +65,10 @@ impl KeyHistoryView {
         })
     }
 
-    /// What happened to the key in the selected state and its operator.
+    /// What happened to the key in the state and its operator.
     fn entries<'a>(&self, cx: &'a Context) -> Vec<&'a KeyHistoryEntry> {
-        let state = cx.selected_state();
-        let all = self.history(cx).into_iter().flatten().flat_map(|history| &history.history);
+        let state = self.state(cx);
+        let all = self.history(cx).into_iter().flatten().flat_map(KeyHistory::merged);
         all.filter(|entry| entry.subject == state.path() || entry.subject == state.operator).collect()
     }
 }
@@ -109,19 +137,37 @@ impl View for KeyHistoryView {
         "Key history"
     }
 
-    fn query(&self, _cx: &Context) -> Option<Query> {
-        Some(Query::KeyHistory(self.key.clone()))
+    fn query(&self, cx: &Context) -> Option<Query> {
+        let operator =
+            cx.frame.summary.operators.iter().position(|operator| operator.uid == self.state(cx).operator)?;
+        Some(Query::KeyHistoryIn(operator, self.key.clone()))
+    }
+
+    fn on_intent(&mut self, intent: Intent, cx: &Context) -> Response {
+        let states = cx.frame.summary.states.len();
+        let step = match intent {
+            Intent::NextState => 1,
+            Intent::PreviousState => states - 1,
+            _ => return Response::Ignored,
+        };
+        (self.state, self.selection) = ((self.state + step) % states, None);
+        Response::Handled
     }
 
     fn list(&mut self, cx: &Context) -> Option<List<'_>> {
-        Some(List { len: self.entries(cx).len(), selection: &mut self.selection })
+        let entries = self.entries(cx);
+        let start = self.selection(&entries);
+        (!entries.is_empty()).then(|| List { len: entries.len(), selection: self.selection.insert(start) })
     }
 
     fn draw(&self, cx: &Context, area: Rect, buffer: &mut Buffer) {
         let theme = &cx.theme;
         let entries = self.entries(cx);
-        let inner = panel(theme, &format!("The life of {} in {}", self.key, cx.selected_state().path()), area, buffer);
-        let (history, selected) = match (self.history(cx), self.selection.row(entries.len())) {
+        let is_partial = self.history(cx).is_some_and(|history| history.is_ok_and(|history| history.is_partial));
+        let partial = if is_partial { " · cleanup is still to be added" } else { "" };
+        let inner =
+            panel(theme, &format!("The life of {} in {}{partial}", self.key, self.state(cx).path()), area, buffer);
+        let (history, selected) = match (self.history(cx), self.selection(&entries).row(entries.len())) {
             (Some(Ok(history)), Some(selected)) => (history, selected),
             (Some(Ok(_)), None) => return placeholder(theme, "This state has never seen that key.", inner, buffer),
             (Some(Err(error)), _) => return placeholder(theme, error, inner, buffer),
@@ -136,6 +182,7 @@ impl View for KeyHistoryView {
                 HistoryKind::Wrong => theme.wrong,
                 HistoryKind::Written | HistoryKind::Revived => theme.live,
                 HistoryKind::Expired | HistoryKind::Removed => theme.expired,
+                HistoryKind::Input | HistoryKind::Timer => theme.title,
                 _ => theme.text,
             };
             vec![

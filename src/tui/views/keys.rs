@@ -1,15 +1,15 @@
 //! Keys: what one state stores, a page at a time.
 
-use crossterm::event::{Event, KeyCode, KeyEvent};
+use crossterm::event::KeyEvent;
 use ratatui::{
     buffer::Buffer,
     layout::Rect,
     text::{Line, Span as Text},
     widgets::Widget,
 };
-use tui_input::{Input, backend::crossterm::EventHandler};
 
 use super::{
+    key_filter::{FILTER, KeyFilter},
     key_history::KeyHistoryView,
     view::{Hints, List, Response, View},
 };
@@ -17,7 +17,7 @@ use crate::{
     model::{Answer, Frame, KEYS_PER_PAGE, KeyOrder, KeyRow, KeysPage, KeysQuery, Query, Subject},
     tui::{
         context::Context,
-        input::{Binding, Intent, Section},
+        input::{Binding, Intent},
         widgets::{Column, Cycle, FixedKeys, Selection, Table, panel, placeholder},
     },
     units::{Size, Span, grouped, short_count},
@@ -34,23 +34,19 @@ const COLUMNS: [Column; 8] = [
     Column::words("value", 6).flexible(10),
 ];
 
-const FILTER: Binding =
-    Binding::of_view(Section::Look, "filter", &[KeyCode::Char('/')], "filter the keys").opening_its_view();
-
 #[derive(Default)]
 pub(super) struct Keys {
     /// Among all keys that match the filter, not only those of the page.
     selection: Selection,
     order: Cycle,
-    filter: Input,
-    is_typing: bool,
+    filter: KeyFilter,
 }
 
 impl Keys {
     fn wanted_page(&self, cx: &Context) -> KeysQuery {
         KeysQuery {
             state: cx.state,
-            filter: self.filter.value().into(),
+            filter: self.filter.text().into(),
             order: self.order.of(&[KeyOrder::Size, KeyOrder::Heat, KeyOrder::Expiry]),
             offset: self.selection.row(total(cx)).unwrap_or(0) / KEYS_PER_PAGE * KEYS_PER_PAGE,
         }
@@ -87,7 +83,8 @@ fn row<'a>(cx: &Context, has_collections: bool, row: &KeyRow) -> Vec<Line<'a>> {
         .map(|left| format!("{}{}", if left <= 0 { "−" } else { "" }, Span::millis(left.saturating_abs()).rough()));
     let entries = if has_collections { short_count(row.stored.entries) } else { String::new() };
     let figures = [
-        row.age.rough().to_string(),
+        // Without a TTL, a snapshot's entries have no timestamps.
+        if cx.is_run() || cx.selected_state().takes_ttl { row.age.rough().to_string() } else { String::new() },
         left.unwrap_or_default(),
         entries,
         Size(row.stored.bytes).to_string(),
@@ -131,40 +128,32 @@ impl View for Keys {
 
     fn on_show(&mut self, measure: usize) {
         self.order = Cycle(measure);
-        self.is_typing = false;
+        self.filter.stop_typing();
     }
 
     fn on_intent(&mut self, intent: Intent, cx: &Context) -> Response {
         match intent {
-            Intent::Open if let Some(key) = self.key_to_open(cx) => return KeyHistoryView::open(key),
-            Intent::Back if !self.filter.value().is_empty() => self.filter.reset(),
+            Intent::Open if let Some(key) = self.key_to_open(cx) => return KeyHistoryView::open(key, cx.state),
+
             Intent::Measure => self.order.advance(),
-            _ if intent == FILTER.intent => self.is_typing = true,
-            _ => return Response::Ignored,
+            _ => return self.filter.on_intent(intent),
         }
         Response::Handled
     }
 
     fn typing_hints(&self) -> Option<FixedKeys> {
-        self.is_typing.then_some(&[("Enter", "keep the filter"), ("Esc", "clear it")])
+        self.filter.typing_hints()
     }
 
     fn on_typed(&mut self, key: KeyEvent) {
-        self.is_typing = !matches!(key.code, KeyCode::Esc | KeyCode::Enter | KeyCode::Down);
-        if key.code == KeyCode::Esc {
-            self.filter.reset();
-        }
-        self.filter.handle_event(&Event::Key(key));
+        self.filter.on_typed(key);
         self.selection = Selection::default();
     }
 
     fn draw(&self, cx: &Context, area: Rect, buffer: &mut Buffer) {
         let theme = &cx.theme;
         let wanted = self.wanted_page(cx);
-        let filter = match (self.is_typing, wanted.filter.is_empty()) {
-            (false, true) => String::new(),
-            (is_typing, _) => format!(" · /{}{}", wanted.filter, if is_typing { "_" } else { "" }),
-        };
+        let filter = self.filter.title();
         let inner = panel(
             theme,
             &format!(

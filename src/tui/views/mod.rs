@@ -11,6 +11,7 @@ mod compare;
 mod expiry;
 mod findings;
 mod history;
+mod key_filter;
 mod key_history;
 mod keys;
 mod panels;

@@ -1,4 +1,4 @@
-//! Tune: size against wrong results for the selected state, beside the gaps between a key's events.
+//! Tune: a TTL for every state, and the job's curve of size against wrong results.
 
 use ratatui::{
     buffer::Buffer,
@@ -9,73 +9,92 @@ use ratatui::{
 
 use super::view::{Hints, List, Response, View};
 use crate::{
-    model::{Action, Answer, Budget, Command, Point, Query, Sweep, SweepRequest},
-    report::{estimate_sign, money},
+    model::{Action, Advice, AdvisedState, Answer, Budget, Choice, Command, Goal, Query},
+    report::tune,
     tui::{
         context::Context,
         input::Intent,
         widgets::{Column, Cycle, Selection, Table, bar, panel, paragraphs, placeholder},
     },
-    units::{Share, Size, Span, counted, short_count},
+    units::{Share, Size},
 };
 
 /// Shares of wrong results, in the order that the measure key cycles through.
 const BUDGETS: [f64; 5] = [0.01, 0.05, 0.1, 0.0, 0.001];
-
-const COLUMNS: [Column; 10] = [
-    Column::words("ttl", 0),
-    Column::number("wrong", 2),
-    Column::number("share", 0),
-    Column::words("", 3),
-    Column::number("live peak", 0),
-    Column::words("", 3),
-    Column::number("gaps", 5),
-    Column::words("", 4),
-    Column::number("a month", 6),
-    Column::number("replay", 7),
+const STATE_COLUMNS: [Column; 4] = [
+    Column::words("state", 0).flexible(16),
+    Column::words("now", 0),
+    Column::words("chosen", 0),
+    Column::words("", 1).flexible(16),
 ];
+const BAR_RANK: u8 = 2;
 
 #[derive(Default)]
 pub(super) struct Tune {
-    selection: Selection,
+    /// `None` until it is moved, so that it stays on the recommendation.
+    selection: Option<Selection>,
     budget: Cycle,
 }
 
 impl Tune {
-    fn request(&self, cx: &Context) -> SweepRequest {
-        SweepRequest {
-            states: vec![cx.state],
-            max_wrong: Some(Budget::Share(Share(self.budget.of(&BUDGETS)))),
-            ..SweepRequest::default()
-        }
+    fn goal(&self) -> Goal {
+        Goal { max_wrong: Some(Budget::Share(Share(self.budget.of(&BUDGETS)))), max_size: None }
     }
 
-    fn sweep<'a>(&self, cx: &'a Context) -> Option<Result<&'a Sweep, &'a String>> {
+    fn advice<'a>(&self, cx: &'a Context) -> Option<Result<&'a Advice, &'a String>> {
         cx.answers.find(|answer| match answer {
-            Answer::Sweep(request, sweep) if *request == self.request(cx) => Some(sweep.as_deref()),
+            Answer::Advice(goal, advice) if *goal == self.goal() => Some(advice.as_deref()),
             _ => None,
         })
     }
 
-    fn points<'a>(&self, cx: &'a Context) -> &'a [Point] {
-        self.sweep(cx).and_then(Result::ok).map_or(&[], |sweep| &sweep.points)
+    fn curve<'a>(&self, cx: &'a Context) -> &'a [Choice] {
+        self.advice(cx).and_then(Result::ok).map_or(&[], |advice| &advice.curve)
+    }
+
+    fn selection(&self, curve: &[Choice]) -> Selection {
+        self.selection.unwrap_or(Selection::at(curve.iter().position(|choice| choice.is_recommended).unwrap_or(0)))
+    }
+
+    fn draw_curve(&self, cx: &Context, advice: &Advice, area: Rect, buffer: &mut Buffer) {
+        let (theme, curve) = (&cx.theme, &advice.curve);
+        let word = if advice.proposed.is_some() { cx.word_for_wrong() } else { "missed" };
+        let inner = panel(theme, &format!("Live state against the share {word} · ~ is estimated"), area, buffer);
+        let width = (usize::from(inner.width).saturating_sub(56) / 2).clamp(6, 40);
+        let (most_bytes, permille) = (curve.iter().map(|choice| choice.peak_live_bytes).max(), |choice: &Choice| {
+            (choice.wrong_share.0 * 1e3).ceil() as u64
+        });
+        let row = |choice: &Choice| {
+            let about = if choice.is_measured { cx.frame.summary.about() } else { "~" };
+            let mark = match choice.applied_to(&cx.frame.tuning) == cx.frame.tuning {
+                true => Text::styled(if choice.is_recommended { "✓ now" } else { "now" }, theme.mark),
+                false => Text::styled(if choice.is_recommended { "✓" } else { "" }, theme.good),
+            };
+            let tuned = choice.states.iter().zip(&advice.states).filter(|(_, state)| state.is_tuned);
+            vec![
+                Line::raw(format!("{about}{}", Size(choice.peak_live_bytes))),
+                bar(choice.peak_live_bytes, most_bytes.unwrap_or(0), width, theme.live),
+                Line::raw(format!("{about}{}", choice.wrong_share)),
+                bar(permille(choice), curve.iter().map(permille).max().unwrap_or(0), width, theme.wrong),
+                Line::from(mark),
+                Line::raw(tuned.map(|((ttl, _), _)| tune::ttl(*ttl)).collect::<Vec<_>>().join(" · ")),
+            ]
+        };
+        let columns = [
+            Column::number("live peak", 0),
+            Column::words("", BAR_RANK),
+            Column::number(word, 0),
+            Column::words("", BAR_RANK),
+            Column::words("", 0),
+            Column::words("TTLs", 0).flexible(16),
+        ];
+        let selected = self.selection(curve).row(curve.len());
+        Table { columns: &columns, rows: curve.iter().map(row).collect(), selected }.draw(theme, inner, buffer);
     }
 }
 
-/// How many gaps between a key's events lie between the previous round TTL and this one. `None` if this TTL is not
-/// round, as a recommended one may not be.
-fn gaps(sweep: &Sweep, index: usize) -> Option<u64> {
-    let is_round = |ttl: &Span| ttl.round_up() == *ttl;
-    let ttl = Some(sweep.points[index].ttl_ms).filter(|ttl| is_round(ttl) && !sweep.gaps.is_empty())?;
-    let before = sweep.points[..index].iter().map(|point| point.ttl_ms).rfind(is_round);
-    Some(
-        sweep
-            .gaps
-            .iter()
-            .filter(|bucket| Some(bucket.under_ms) > before && bucket.under_ms <= ttl)
-            .map(|bucket| bucket.gaps)
-            .sum(),
-    )
+fn runs_so_far(cx: &Context) -> usize {
+    cx.answers.find(|answer| if let Answer::Swept(runs) = answer { Some(*runs) } else { None }).unwrap_or(0)
 }
 
 impl View for Tune {
@@ -84,115 +103,87 @@ impl View for Tune {
     }
 
     fn hints(&self, cx: &Context) -> Hints {
-        Hints::of(&[Intent::Undo, Intent::Export, Intent::NextState]).with(Intent::Measure, "budget").with_if(
-            !self.points(cx).is_empty(),
-            Intent::Open,
-            "apply",
-        )
+        let hints = Hints::of(&[Intent::Replay, Intent::Undo, Intent::Export]).with(Intent::Measure, "budget");
+        hints.with_if(!self.curve(cx).is_empty(), Intent::Open, "apply")
     }
 
-    fn query(&self, cx: &Context) -> Option<Query> {
-        Some(Query::Sweep(self.request(cx)))
+    fn query(&self, _cx: &Context) -> Option<Query> {
+        Some(Query::Advice(self.goal()))
     }
 
     fn list(&mut self, cx: &Context) -> Option<List<'_>> {
-        Some(List { len: self.points(cx).len(), selection: &mut self.selection })
+        let curve = self.curve(cx);
+        let start = self.selection(curve);
+        (!curve.is_empty()).then(|| List { len: curve.len(), selection: self.selection.insert(start) })
     }
 
     fn on_show(&mut self, measure: usize) {
-        self.budget = Cycle(measure);
+        *self = Self { selection: None, budget: Cycle(measure) };
     }
 
     fn on_intent(&mut self, intent: Intent, cx: &Context) -> Response {
         match intent {
             Intent::Measure => {
                 self.budget.advance();
+                self.selection = None;
                 Response::Handled
             }
-            Intent::Open if let Some(point) = self.selection.of(self.points(cx)) => {
-                let mut tuning = cx.frame.tuning.clone();
-                tuning.states[cx.state].ttl = Some(point.ttl_ms);
-                Response::Send(Command::Act(Action::Retune(Box::new(tuning))))
+            Intent::Open if let Some(choice) = self.selection(self.curve(cx)).of(self.curve(cx)) => {
+                Response::Send(Command::Act(Action::Retune(Box::new(choice.applied_to(&cx.frame.tuning)))))
             }
             _ => Response::Ignored,
         }
     }
 
     fn draw(&self, cx: &Context, area: Rect, buffer: &mut Buffer) {
-        let theme = &cx.theme;
-        let state = cx.selected_state();
-        let (budget, wrong) = (self.request(cx).max_wrong.unwrap_or(Budget::Count(0)), cx.word_for_wrong());
-        let title = format!("{} · for at most {budget} {wrong}", state.path());
-        let sweep = match self.sweep(cx) {
-            Some(Ok(sweep)) => sweep,
+        let (theme, budget) = (&cx.theme, self.goal().max_wrong.unwrap_or(Budget::Count(0)));
+        let each = if cx.frame.summary.call_log.is_some() { "missed in each state" } else { "wrong at each output" };
+        let title = format!("The least state for at most {budget} {each}");
+        let advice = match self.advice(cx) {
+            Some(Ok(advice)) => advice,
             Some(Err(error)) => return placeholder(theme, error, panel(theme, &title, area, buffer), buffer),
             None => {
-                let tried =
-                    cx.answers.find(|answer| if let Answer::Swept(tried) = answer { Some(*tried) } else { None });
                 return placeholder(
                     theme,
-                    &format!("Sweeping the whole input: {} tried…", counted(tried.unwrap_or(0) as u64, "TTL")),
+                    "Reading every state's calls, in one run…",
                     panel(theme, &title, area, buffer),
                     buffer,
                 );
             }
         };
-        let headline = (sweep.headline.clone(), if sweep.settled == Some(true) { theme.good } else { theme.warning });
-        let lines = paragraphs(
-            [headline].into_iter().chain(sweep.notes.iter().map(|note| (note.clone(), theme.dim))),
-            area.width.saturating_sub(4),
-        );
-        let [top, bottom] =
-            Layout::vertical([Constraint::Length((lines.len() as u16 + 2).min(area.height / 2)), Constraint::Fill(1)])
-                .areas(area);
-        Paragraph::new(lines).render(panel(theme, &title, top, buffer), buffer);
-
-        let inner =
-            panel(theme, "Each TTL · gaps are those between a key's events, from the TTL above", bottom, buffer);
-        let has_costs = sweep.points.iter().any(|point| point.cost.is_some());
-        let width = (usize::from(inner.width).saturating_sub(if has_costs && inner.width > 110 { 78 } else { 57 }) / 3)
-            .clamp(4, 40);
-        let most = |figure: fn(&Point) -> u64| sweep.points.iter().map(figure).max().unwrap_or(0);
-        let most_gaps = (0..sweep.points.len()).filter_map(|index| gaps(sweep, index)).max().unwrap_or(0);
-        let row = |(index, point): (usize, &Point)| {
-            let about = if point.wrong_range.is_some() { "~" } else { "" };
-            let sign = estimate_sign(point.wrong, point.wrong_range);
-            // An upper bound is not a count, and a bar for it would make a longer TTL look worse.
-            let seen = if point.is_upper_bound() { 0 } else { point.wrong };
-            let mark = match (Some(point.ttl_ms) == sweep.recommended_ttl_ms, Some(point.ttl_ms) == state.ttl_ms) {
-                (_, true) => Text::styled(" now", theme.mark),
-                (true, false) => Text::styled(" ✓", theme.good),
-                _ => Text::raw(""),
+        let chosen = self.selection(&advice.curve).of(&advice.curve);
+        let row = |(index, state): (usize, &AdvisedState)| {
+            let (ttl, update) =
+                chosen.map_or((state.recommended_ttl_ms, state.recommended_update), |choice| choice.states[index]);
+            let why = match chosen {
+                Some(choice) if choice.is_recommended => state.why.clone(),
+                _ if update != state.update => format!("with {update}"),
+                _ => String::new(),
             };
-            let gaps = gaps(sweep, index);
+            let now = tune::ttl(cx.frame.tuning.states[index].ttl_in_effect());
             vec![
-                Line::from(vec![Text::raw(point.ttl_ms.to_string()), mark]),
-                Line::raw(format!("{sign}{}", short_count(point.wrong))),
-                Line::raw(format!("{sign}{}", point.wrong_share())),
-                bar(seen, most(|point| point.wrong), width, theme.wrong),
-                Line::raw(format!("{about}{}", Size(point.peak_live_bytes))),
-                bar(point.peak_live_bytes, most(|point| point.peak_live_bytes), width, theme.live),
-                Line::styled(gaps.map(short_count).unwrap_or_default(), theme.dim),
-                gaps.map(|gaps| bar(gaps, most_gaps, width, theme.without_ttl)).unwrap_or_default(),
-                Line::raw(
-                    point
-                        .cost
-                        .filter(|cost| cost.storage_per_month > 0.0)
-                        .map(|cost| format!("~{}", money(cost.storage_per_month)))
-                        .unwrap_or_default(),
-                ),
-                Line::raw(
-                    point
-                        .cost
-                        .and_then(|cost| cost.replay_ms)
-                        .map(|span| format!("~{}", span.rough()))
-                        .unwrap_or_default(),
-                ),
+                Line::raw(state.path.clone()),
+                Line::raw(now),
+                Line::styled(tune::ttl(ttl), theme.title),
+                Line::styled(why, theme.dim),
             ]
         };
-        let rows = sweep.points.iter().enumerate().map(row).collect();
-        let mut columns = COLUMNS;
-        columns[1] = Column::number(wrong, 2);
-        Table { columns: &columns, rows, selected: self.selection.row(sweep.points.len()) }.draw(theme, inner, buffer);
+        let rows: Vec<_> = advice.states.iter().enumerate().filter(|(_, state)| state.is_tuned).map(row).collect();
+        let progress =
+            advice.proposed.is_none().then(|| (format!("Run {} of about 10…", runs_so_far(cx).max(1)), theme.text));
+        let headline = (advice.headline.clone(), if advice.settled { theme.good } else { theme.warning });
+        let notes = advice.notes.iter().filter(|_| area.height > 30).map(|note| (note.clone(), theme.dim));
+        let lines = paragraphs([headline].into_iter().chain(progress).chain(notes), area.width.saturating_sub(4));
+        let text = (lines.len() as u16).min(area.height / 3);
+        let [top, bottom] = Layout::vertical([
+            Constraint::Length((text + rows.len() as u16 + 3).min(area.height * 2 / 3)),
+            Constraint::Fill(1),
+        ])
+        .areas(area);
+        let [words, states] =
+            Layout::vertical([Constraint::Length(text), Constraint::Fill(1)]).areas(panel(theme, &title, top, buffer));
+        Paragraph::new(lines).render(words, buffer);
+        Table { columns: &STATE_COLUMNS, rows, selected: None }.draw(theme, states, buffer);
+        self.draw_curve(cx, advice, bottom, buffer);
     }
 }

@@ -5,8 +5,9 @@
 pub(in crate::tui) struct Selection(usize);
 
 impl Selection {
-    /// The last row, however long the list grows.
-    pub const LAST: Self = Self(usize::MAX);
+    pub fn at(row: usize) -> Self {
+        Self(row)
+    }
 
     /// `None` if the list is empty.
     pub fn row(self, len: usize) -> Option<usize> {
