@@ -21,7 +21,7 @@ install_packages() {
   fi
 }
 
-# The tap's tests run real Flink, whose jars come from a Python package.
+# SQL and the tap's tests run real Flink, whose jars come from a Python package.
 install_java_and_pip() {
   local missing=() release
   release=$(javac -version 2>/dev/null | sed -n 's/^javac \([0-9]*\).*/\1/p') || true

@@ -6,7 +6,7 @@ use serde::Deserialize;
 use super::{JobState, Moment, states::states_named};
 use crate::{
     Result,
-    model::{Figure, ShownCaption, Summary},
+    model::{Featured, Figure, ShownCaption, Summary},
     settings::{Setting, settings_table},
     units::{nearest_hint, same_name},
 };
@@ -25,7 +25,7 @@ const VIEWS: [&str; 12] = [
     "history",
     "compare",
 ];
-const MEASURES: [&str; 3] = ["entries", "bytes", "stored"];
+const MEASURES: [&str; 4] = ["entries", "bytes", "stored", "wrong"];
 
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct CaptionSettings {
@@ -40,7 +40,7 @@ pub(super) struct CaptionSettings {
     view: Setting<String>,
     /// The state that is selected, and that the text's figures are for.
     state: Setting<String>,
-    /// What the chart shows.
+    /// What the chart shows. Only Compare has `wrong`.
     #[schemars(extend("examples" = MEASURES))]
     measure: Setting<String>,
 }
@@ -110,6 +110,13 @@ impl CaptionSettings {
 }
 
 impl Caption {
+    pub fn featured<'a>(&'a self, summary: &'a Summary) -> impl Iterator<Item = Featured> + 'a {
+        self.pieces.iter().filter(|_| self.is_of_fixed).filter_map(|piece| match piece {
+            Piece::Figure(figure, states) => Some(Featured { figure: *figure, value: figure.read(summary, states)?.0 }),
+            Piece::Text(_) => None,
+        })
+    }
+
     pub fn shown(&self, summary: &Summary) -> ShownCaption {
         let text = |piece: &Piece| match piece {
             Piece::Text(text) => text.clone(),

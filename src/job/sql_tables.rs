@@ -133,11 +133,12 @@ impl Opener<'_> {
             self.warnings.push(format!("{place}: {label} has no {}, so in {name} that is NULL", lacking.join(", ")));
         }
         self.warnings.extend(source.warnings().iter().cloned());
-        let time = source
-            .outline()
-            .time
-            .filter(|_| !source.is_preloaded)
-            .map(|time| format!(", timed by {}", schema.columns[time]));
+        let time = source.outline().time.filter(|_| !source.is_preloaded).map(|time| {
+            match table.physical().nth(time).filter(|_| is_by_position) {
+                Some(column) => format!(", timed by {}", column.name),
+                None => format!(", timed by {}", schema.columns[time]),
+            }
+        });
         let origin = if is_generated { "made-up rows".into() } else { format!("{label}{}", time.unwrap_or_default()) };
         Ok(TableSource { source, schema, fields, origin })
     }

@@ -1,9 +1,12 @@
 //! A run's figures by name, for captions and expectations.
 
+use serde::{Deserialize, Serialize};
+
 use super::{OperatorSummary, StateSummary, Summary};
 use crate::units::{Share, Size, Span, grouped, named};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub(crate) enum Figure {
     Live,
     Expired,

@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Activity, Cause, Expiry, History, Inspection, Summary, Tuning, Verdict, Version, Watched, WrongKind};
+use super::{
+    Activity, Cause, Expiry, Figure, History, Inspection, Summary, Tuning, Verdict, Version, Watched, WrongKind,
+};
 use crate::units::{Millis, Rate, Span};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -72,6 +74,16 @@ pub(crate) struct Baseline {
     pub label: String,
     pub tuning: Tuning,
     pub history: History,
+    /// At its end.
+    #[serde(default)]
+    pub featured: Vec<Featured>,
+}
+
+/// A figure that the caption of a job's fix names, and so one that the job is about.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Featured {
+    pub figure: Figure,
+    pub value: f64,
 }
 
 /// A `[[caption]]`, with its figures filled in.
@@ -102,6 +114,8 @@ pub(crate) struct Frame {
     /// The job's `[[expect]]` bounds that can be measured so far.
     pub checks: Vec<Verdict>,
     pub caption: Option<ShownCaption>,
+    #[serde(default)]
+    pub featured: Vec<Featured>,
     /// What the job's `[fix]` does, and whether it is applied.
     pub fix: Option<(String, bool)>,
     /// Why a source or the engine cannot be reached.

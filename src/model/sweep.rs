@@ -14,6 +14,13 @@ pub(crate) enum Budget {
 }
 
 impl Budget {
+    pub fn times(self, factor: f64) -> Self {
+        match self {
+            Self::Share(share) => Self::Share(Share(share.0 * factor)),
+            Self::Count(count) => Self::Count((count as f64 * factor) as u64),
+        }
+    }
+
     /// How many of so many may be wrong.
     pub fn most_of(self, at_stake: u64) -> f64 {
         match self {

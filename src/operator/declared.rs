@@ -74,9 +74,8 @@ pub(crate) struct Declared {
     pub horizon: Option<Span>,
     pub horizon_is_gap: bool,
     pub control: Option<Control>,
-    /// Whether it gives one result exactly when its key has no live entry, and only then writes one, of one byte.
-    /// Its figures then depend only on when each key came, so a sweep can count them without running it.
-    pub emits_first_per_key: bool,
+    /// Set if its figures depend only on when each key came, so that a sweep can count them without running it.
+    pub by_key_times: Option<ByKeyTimes>,
     /// Whether it stands for a tapped operator: its results are its reads, each a state's name and the entries found.
     pub emits_reads: bool,
     /// Whether it stands for a SQL job's sink, whose wrong results Flink has counted.
@@ -106,4 +105,15 @@ impl Declared {
     pub fn reads_operator(&self) -> bool {
         self.ports.iter().any(|port| matches!(port.stream.from, Upstream::Operator(_)))
     }
+}
+
+/// An operator with one entry for each key, whose results follow from whether that entry is live.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum ByKeyTimes {
+    /// It gives a result exactly when its key has no live entry, and only then writes one, of one byte.
+    First,
+    /// Each event gives one result with the time of the one before, and writes its own.
+    PreviousTime,
+    /// Each event revises a count of eight bytes, which is wrong for good once it has restarted.
+    Count,
 }

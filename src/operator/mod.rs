@@ -25,7 +25,7 @@ mod timers;
 
 pub use context::Context;
 pub(crate) use context::Counters;
-pub(crate) use declared::{DeclaredState, Port};
+pub(crate) use declared::{ByKeyTimes, DeclaredState, Port};
 pub use handles::{Counter, Input};
 pub use interface::Operator;
 pub(crate) use plan::{OperatorPlan, OperatorSpec};

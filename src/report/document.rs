@@ -42,6 +42,10 @@ fn html_table(table: &Table) -> String {
     )
 }
 
+fn html_code(lines: &[String]) -> String {
+    format!("<pre>{}</pre>", lines.iter().map(|line| escape_html(line)).collect::<Vec<_>>().join("\n"))
+}
+
 pub(crate) fn html(blocks: &[Block]) -> String {
     let title = blocks
         .iter()
@@ -53,9 +57,7 @@ pub(crate) fn html(blocks: &[Block]) -> String {
         Block::Subheading(text) => format!("<h3>{}</h3>", escape_html(text)),
         Block::Verdict(text) => format!("<p class=\"verdict\">{}</p>", escape_html(text)),
         Block::Alarm(text) => format!("<p class=\"verdict alarm\">{}</p>", escape_html(text)),
-        Block::Code(lines) => {
-            format!("<pre>{}</pre>", lines.iter().map(|line| escape_html(line)).collect::<Vec<_>>().join("\n"))
-        }
+        Block::Code(lines) => html_code(lines),
         Block::Paragraph(text) => format!("<p>{}</p>", escape_html(text)),
         Block::List(items) => format!(
             "<ul>{}</ul>",
@@ -95,6 +97,8 @@ pub(crate) fn markdown(blocks: &[Block]) -> String {
             Block::Heading(text) => format!("## {}", escape_markdown(text)),
             Block::Subheading(text) => format!("### {}", escape_markdown(text)),
             Block::Verdict(text) | Block::Alarm(text) => format!("> {}", escape_markdown(text)),
+            // Some viewers take a tag for a tag even in a block of code.
+            Block::Code(lines) if lines.iter().any(|line| line.contains('<')) => html_code(lines),
             // An indented block has no fence for its text to close.
             Block::Code(lines) => {
                 lines.iter().map(|line| format!("    {}", plain_text(line))).collect::<Vec<_>>().join("\n")

@@ -79,15 +79,19 @@ impl SqlJob {
         }
     }
 
-    /// The job-wide TTL for a plan that leaves the fewest states out of reach, and then needs the fewest changes.
+    /// The job-wide TTL for a plan. It is too short for no state that a hint cannot reach, since that would lose results. Next
+    /// it is wrong for the fewest of those, and last it needs the fewest changes.
     fn job_wide(&self, plan: usize, wanted: &[Span], reach: &Reach, preferred: Span) -> Span {
         let mut following = self.used_settings();
         following
             .retain(|index| self.plan.settings[*index].plan == plan && self.plan.settings[*index].ttl_ms == JOB_WIDE);
         let cost = |ttl: &Span| {
             let others = || following.iter().filter(|setting| wanted[**setting] != *ttl);
+            let unreached = || others().filter(|setting| !reach.contains_key(setting));
+            let is_too_short = |wanted: Span| *ttl != Span::ZERO && (wanted == Span::ZERO || *ttl < wanted);
             (
-                others().filter(|setting| !reach.contains_key(setting)).count(),
+                unreached().any(|setting| is_too_short(wanted[*setting])),
+                unreached().count(),
                 others().count() + usize::from(*ttl != preferred),
             )
         };
@@ -124,7 +128,7 @@ impl SqlJob {
         edits
     }
 
-    fn secrets_warning(&self) -> Option<String> {
+    pub fn secrets_warning(&self) -> Option<String> {
         let secrets = &self.planner.script.secrets;
         (!secrets.is_empty())
             .then(|| format!("A ${{VARIABLE}} stands for the secret of each of these: {}.", secrets.join(", ")))
@@ -183,7 +187,7 @@ impl SqlJob {
         Ok(Exported {
             changed_lines: text.lines().filter(is_new).map(|line| line.trim().into()).collect(),
 
-            warnings: unreached.into_iter().chain(self.secrets_warning()).collect(),
+            warnings: unreached.into_iter().collect(),
             text,
         })
     }

@@ -60,7 +60,7 @@ pub use value::{ValueState, ValueStateDescriptor};
 pub use crate::units::Millis;
 
 pub(crate) use call::StateCall;
-pub(crate) use codec::{Bytes, Encoding, Payload};
+pub(crate) use codec::{Bytes, Encoding, Payload, encode};
 pub(crate) use descriptor::{Kind, Scope, StateSpec};
 pub(crate) use key::{Key, KeyHash, KeyLayout, KeyType};
 pub(crate) use namespace::{Namespace, NamespaceType, Window};

@@ -87,7 +87,10 @@ fn it_is_swept_reported_checked_and_exported_like_any_target() {
     assert_eq!((&of_cart["counts_misses"], &of_cart["points"][0]["wrong"]), (&json!(true), &json!(4_350)));
     let at_14d = of_cart["points"].as_array().unwrap().last().unwrap();
     assert_eq!(at_14d["wrong"], cart(&folder.json("run log --ttl 14d"))[1]);
-    assert!(of_last_order["recommended_ttl_ms"].is_null() && of_last_order["settled"] == false, "{of_last_order}");
+    assert!(
+        of_last_order["recommended_ttl_ms"] == 7 * 86_400_000 && of_last_order["settled"] == false,
+        "{of_last_order}"
+    );
 
     assert_eq!(folder.run("report log --backend heap --ttl 14d -o review.md").status, 0);
     let review = folder.read("review.md");
@@ -201,7 +204,7 @@ fn the_workbench_opens_on_reads_replays_an_edit_and_saves_it() {
     let folder = checkout();
     let mut terminal = Terminal::open(&folder.command("log --speed max --backend heap"), (80, 24));
     terminal
-        .until("the job's misses", |text| text.contains("finished") && text.contains("at 3d: ~4,350 (3,770 to 4,930)"));
+        .until("the job's misses", |text| text.contains("finished") && text.contains("at 3d: ~4,350 (3,770 to 4,972)"));
     terminal.press("e").shows("Edit checkout/cart");
     terminal.press("14d\x12").until("the replay", |text| text.contains("finished") && text.contains("~1,340   16.9%"));
     terminal.press("w").shows("Saved to log.toml");

@@ -26,6 +26,17 @@ fn sql_counts_distinct_keys_in_the_windows_that_the_run_uses() {
 }
 
 #[test]
+fn sql_leads_with_what_changes_and_sets_no_states_ttl_for_all() {
+    let job = "[[source]]\nname = 's'\ngenerate = {}\n[[operator]]\nuid = 'once'\nttl = '1h'\n\
+               [[operator]]\nuid = 'n'\ntype = 'count'\nsource = 'once'\nkey = 'key'\nttl = '30d'";
+    let folder = Folder::with(&[("job.toml", job)]);
+    let sql = folder.run("export job.toml --to sql --set n/total.ttl=45d").stdout;
+    assert_eq!(sql.lines().nth(2), Some("--   SELECT /*+ STATE_TTL('once' = '45 d') */  in n"));
+    assert!(!sql.contains("SET 'table.exec.state.ttl'") && sql.contains("once/seen takes no hint"), "{sql}");
+    assert!(folder.run("export job.toml --to sql --ttl 2d").stdout.contains("\nSET 'table.exec.state.ttl' = '2 d';"));
+}
+
+#[test]
 fn export_then_import_gives_back_the_settings() {
     let (folder, mut random) = (Folder::new(), seeded(7));
     let choices: [(&str, &[&str]); 9] = [
@@ -47,7 +58,7 @@ fn export_then_import_gives_back_the_settings() {
     ];
     for round in 0..24 {
         let (form, file) = [("java", "a.java"), ("python", "a.py"), ("sql", "a.sql"), ("conf", "a.yaml")][round % 4];
-        let settings = [(); 4].map(|()| {
+        let mut settings = [(); 4].map(|()| {
             let mut lines = String::new();
             for (name, values) in &choices[..match form {
                 "sql" => 1,
@@ -60,6 +71,10 @@ fn export_then_import_gives_back_the_settings() {
             }
             lines
         });
+        if form == "sql" {
+            // No hint reaches the first operator, and its TTL is not made everyone's.
+            settings[0] = "ttl = 'off'\n".into();
+        }
         let backend = format!(
             "checkpoint = '90s'\nincremental = true\nretained = 3\noptions.'state.backend.rocksdb.{}",
             options.choose(&mut random).unwrap()

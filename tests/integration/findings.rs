@@ -12,19 +12,40 @@ fn finding(folder: &Folder, name: &str, flags: &str) -> Option<Value> {
     summary["findings"].as_array().unwrap().iter().find(|finding| finding["name"] == name).cloned()
 }
 
+fn flag(remedy: &Value) -> String {
+    let (setting, value) = (remedy["setting"].as_str().unwrap(), remedy["value"].as_str().unwrap().replace(' ', ""));
+    match remedy["state"].as_str() {
+        Some(state) => format!("--set {state}.{setting}={value} "),
+        None if setting.contains('.') => format!("-D {setting}={value} "),
+        None => format!("--{setting} {value} "),
+    }
+}
+
+#[test]
+fn no_fix_raises_a_finding_whose_fix_changes_the_same_setting() {
+    let (folder, mut applied) = (Folder::new(), 0);
+    for sample in
+        ["siblings", "hot-keys", "late-events", "inflated-visitors", "half-a-cart", "idle-heap", "tapped-shop"]
+    {
+        let fixes = |flags: &str| -> Vec<Vec<Value>> {
+            let findings = folder.json(&format!("run {sample} {flags}"))["findings"].take();
+            findings.as_array().unwrap().iter().map(|finding| finding["fix"].as_array().unwrap().clone()).collect()
+        };
+        for fix in fixes("").iter().filter(|fix| !fix.is_empty()) {
+            let next = fixes(&fix.iter().map(flag).collect::<String>()).concat();
+            let undoes =
+                |next: &Value| fix.iter().any(|own| own["state"] == next["state"] && own["setting"] == next["setting"]);
+            assert!(!next.iter().any(undoes), "{sample}: {fix:?} and then {next:?}");
+            applied += 1;
+        }
+    }
+    assert!(applied >= 5);
+}
+
 /// The job raises the finding, with `evidence` in its message. It does not with its fix, nor when silenced.
 #[track_caller]
 fn assert_fixed(name: &str, job: &str, evidence: &str) {
     let folder = Folder::with(&[("job.toml", job)]);
-    let flag = |remedy: &Value| {
-        let (setting, value) =
-            (remedy["setting"].as_str().unwrap(), remedy["value"].as_str().unwrap().replace(' ', ""));
-        match remedy["state"].as_str() {
-            Some(state) => format!("--set {state}.{setting}={value} "),
-            None if setting.contains('.') => format!("-D {setting}={value} "),
-            None => format!("--{setting} {value} "),
-        }
-    };
     let fix: String = raised(&folder, name, evidence)["fix"].as_array().unwrap().iter().map(flag).collect();
     assert_eq!(finding(&folder, name, &fix), None, "with {fix}");
     assert_eq!(finding(&folder, name, &format!("--silence {name}")), None);
@@ -74,7 +95,10 @@ fn ttls_of_the_wrong_length() {
         &format!("{job}type = 'window'\ncleanup = 'ttl'\nsize = '2h'\nlateness = '1h'"),
         "3h",
     );
-    assert_fixed("ttl-far-too-long", &job.replace("2h", "30d"), "the TTL is 30d");
+    assert_fixed("ttl-far-too-long", &job.replace("2h", "30d").replace("10d", "60d"), "the TTL is 30d");
+    let unsettled =
+        raised(&Folder::with(&[("job.toml", &job.replace("2h", "30d"))]), "ttl-far-too-long", "not settled");
+    assert_eq!(unsettled["fix"], Value::Array(Vec::new()));
     assert_mended(
         "retention-too-short",
         &format!("ttl = '7d'\n{NEW_KEYS}retention = '3d'\n[[operator]]"),
@@ -85,9 +109,13 @@ fn ttls_of_the_wrong_length() {
 
 #[test]
 fn hot_keys_and_collections() {
-    assert_fixed("never-expires", &format!("ttl = '1d'\nupdate = 'OnReadAndWrite'\n{FEW_KEYS}[[operator]]"), "40 keys");
+    assert_fixed(
+        "never-expires",
+        &format!("ttl = '1d'\nupdate = 'OnReadAndWrite'\n{FEW_KEYS}[[operator]]\nlookback = '1d'"),
+        "40 keys",
+    );
     let job = format!("ttl = '1d'\nupdate = 'OnReadAndWrite'\n{FEW_KEYS}[[operator]]\ntype = 'collect'\nfield = 'id'");
-    assert_fixed("never-expires", &job, "each read restarts");
+    assert_fixed("never-expires", &format!("{job}\nlookback = '1d'"), "each read restarts");
     assert_mended("unbounded-growth", &job, "kept alive", ("OnReadAndWrite", "OnCreateAndWrite"));
     let job = format!("ttl = '1d'\n{FEW_KEYS}[[operator]]\ntype = 'count'");
     assert_mended("never-expires", &job, "no sliding window", ("keys = 40", "distribution = 'new'"));

@@ -1,7 +1,9 @@
 //! Tests of the real binary. They are modules of one program, so that RocksDB is linked once.
 #![allow(clippy::unwrap_used)]
 
+mod advice;
 mod bad_input;
+mod blame;
 mod call_logs;
 mod changelog_files;
 mod changes;
@@ -41,6 +43,7 @@ mod serve;
 mod signals;
 mod sink_files;
 mod snapshots;
+mod sql;
 mod sql_on_flink;
 mod stored;
 mod support;

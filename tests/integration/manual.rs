@@ -6,14 +6,10 @@ use crate::{
     engine::Engine,
     kafka::Topic,
     mini_cluster::flink_home,
-    support::{BINARY, Folder, project},
+    support::{BINARY, Folder, blocks, project},
     terminal::Terminal,
     watch::cluster,
 };
-
-fn blocks(text: &str, language: &str) -> Vec<String> {
-    text.split(&format!("```{language}\n")).skip(1).map(|rest| rest.split_once("```").unwrap().0.into()).collect()
-}
 
 fn stand_ins() -> Folder {
     let row =
@@ -23,7 +19,9 @@ fn stand_ins() -> Folder {
         ("orders.csv", &format!("time,customer_id,total,country\n{}", (0..700).map(row).collect::<String>())),
         ("job.toml", job),
         ("Job.java", "var seen = StateTtlConfig.newBuilder(Duration.ofDays(2)).build();"),
-        ("job.sql", "SET 'table.exec.state.ttl' = '2d'; SELECT country, SUM(total) FROM orders GROUP BY country;"),
+        ("job.sql", "SET 'table.exec.state.ttl' = '2d'; CREATE TABLE orders (country STRING, total INT) WITH ('connector' = 'kafka');
+\
+             SELECT country, SUM(total) FROM orders GROUP BY country;"),
         ("client.properties", "client.id=manual"),
     ]);
     folder.copy("tests/snapshots/2.3.0-rocksdb-incremental", "checkpoints");
@@ -56,7 +54,7 @@ fn run_page(page: &str, servers: &[(&str, String)]) -> usize {
             .args(["-c", &line.replacen("shelflife", &format!("exec {BINARY}"), 1).replace(" &", "")])
             .current_dir(folder.path(""));
         command.envs(folder.command("").get_envs().filter_map(|(name, value)| Some((name, value?))));
-        if line.starts_with("shelflife tap") {
+        if line.starts_with("shelflife tap") || line.contains("job.sql") {
             command.env("FLINK_HOME", flink_home("2.3.0"));
         }
         if line.starts_with("shelflife serve") {
@@ -85,6 +83,7 @@ fn the_commands_and_job_files_in_the_docs_run() {
     let pages = std::fs::read_dir(project("docs"))
         .unwrap()
         .map(|file| format!("docs/{}", file.unwrap().file_name().display()))
-        .filter(|page| page.ends_with(".md"));
+        // The tests of SQL run that page.
+        .filter(|page| page.ends_with(".md") && page != "docs/sql.md");
     assert!(pages.chain(["README.md".into()]).map(|page| run_page(&page, &servers)).sum::<usize>() > 25);
 }

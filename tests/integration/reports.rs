@@ -28,12 +28,15 @@ fn a_report_has_each_part_and_needs_no_other_file() {
     let folder = Folder::with(&[("job.toml", job)]);
     let wrong = folder.json("run job.toml --ttl 20h")["operators"][0]["wrong"].to_string();
     for name in ["review.html", "review.md"] {
-        assert_eq!(folder.run(&format!("report job.toml --ttl 20h -o {name}")).status, 0);
+        assert_eq!(folder.run(&format!("report job.toml --ttl 20h --ttls 1h,2d -o {name}")).status, 0);
         let page = folder.read(name);
         let parts = [
             "for 20h after it was last written",
             "ttl 1h → 20h",
-            "Other TTLs, and their costs",
+            "Sweep, with costs",
+            "20h (today)",
+            "Legend",
+            "shelflife report job.toml --ttl 20h --ttls",
             "Findings",
             "FAIL",
             &wrong,
@@ -43,6 +46,30 @@ fn a_report_has_each_part_and_needs_no_other_file() {
     }
     assert!(folder.read("review.html").contains("<polyline"));
     folder.assert_refused("report job.toml -o review.pdf", &[".html or .md"]);
+}
+
+#[test]
+fn a_report_leads_from_the_verdict_to_the_config_to_paste() {
+    let folder = Folder::new();
+    assert_eq!(folder.run("report iot --backend heap -o review.html").status, 0);
+    let page = folder.read("review.html");
+    let mut rest = page.split_once("<body>").unwrap().1;
+    let parts = [
+        "over the budget",
+        "Today and the proposal",
+        "The budget",
+        "s limits",
+        "Risks of the rollout",
+        "A longer TTL revives",
+        "Config to paste",
+        "StateTtlConfig.newBuilder",
+        "class=\"mark\"",
+        ">today<",
+        "Legend",
+    ];
+    for part in parts {
+        rest = rest.split_once(part).unwrap_or_else(|| panic!("{part} is missing or out of order")).1;
+    }
 }
 
 #[test]

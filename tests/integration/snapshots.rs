@@ -166,12 +166,43 @@ fn a_sql_jobs_keys_are_matched_or_it_is_said_why_not() {
 fn on_a_terminal_a_ttl_is_slid_and_the_files_are_opened() {
     let folder = with(&["2.3.0-rocksdb-native"]);
     let mut terminal = Terminal::open(&folder.command("inspect a"), (80, 24));
-    terminal.shows("accounts/labels");
-    terminal.press("]").shows("no timestamps to judge one by");
+    terminal.shows("visitors/spend-by-page");
+    terminal.press("jj]").shows("no timestamps to judge one by");
     terminal.press("j]").shows("dropped by a TTL of 1s");
     terminal.press("e1ms").shows("would expire");
     terminal.press("\r3").shows("overwritten");
     terminal.press("\r").shows("Why it has not been compacted");
     terminal.press("4").shows("the largest keys");
     assert_eq!(terminal.press("q").ends(), 0);
+}
+
+#[test]
+fn states_are_listed_by_size_and_the_parts_add_up_to_the_whole() {
+    for snapshot in ["2.3.0-rocksdb-native", "2.3.0-rocksdb-canonical", "2.3.0-rocksdb-compressed"] {
+        let folder = with(&[snapshot]);
+        let found = folder.json("inspect a");
+        let parts = found["parts"].as_array().unwrap().iter().map(|part| part["bytes"].as_i64().unwrap());
+        assert_eq!(Some(parts.sum()), found["size_bytes"].as_i64());
+        assert_eq!(found["parts"][0]["bytes"], crate::support::column(&found["states"], "bytes").iter().sum::<u64>());
+        let text = folder.run("inspect a --ttl labels=7d").stdout;
+        assert!(
+            text.lines().nth(3).unwrap().starts_with("visitors/spend-by-page") && text.contains("the whole snapshot"),
+            "{text}"
+        );
+        assert!(
+            ["accounts/labels cannot be known", "Flink 2.1", "The tap can tell"].iter().all(|part| text.contains(part)),
+            "{text}"
+        );
+    }
+}
+
+#[test]
+fn two_snapshots_give_growth_a_day_in_either_order() {
+    let folder = with(&["2.3.0-rocksdb-native", "2.3.0-rocksdb-canonical"]);
+    let found = folder.json("inspect a b --apart 2d");
+    assert_eq!(found, folder.json("inspect b a --apart 2d"));
+    let [grown, a_day] =
+        ["grown_bytes", "grown_bytes_per_day"].map(|field| found["states"][0][field].as_i64().unwrap());
+    assert!(grown != 0 && (grown - 2 * a_day).abs() <= 1, "{found}");
+    assert!((40_000..50_000).contains(&folder.json("inspect a b")["apart_ms"].as_i64().unwrap()));
 }

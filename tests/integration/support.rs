@@ -188,3 +188,15 @@ pub fn function_jar() -> String {
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     String::from_utf8(output.stdout).unwrap().trim().into()
 }
+
+/// The blocks of code in a page of Markdown.
+pub fn blocks(text: &str, language: &str) -> Vec<String> {
+    text.split(&format!("```{language}\n")).skip(1).map(|rest| rest.split_once("```").unwrap().0.into()).collect()
+}
+
+/// A folder with the streams that `tests/cases/advice/make-advice` writes.
+pub fn with_advice_cases() -> Folder {
+    let folder = Folder::case("advice");
+    assert!(Command::new("python3").arg(folder.path("make-advice")).arg(folder.path("")).status().unwrap().success());
+    folder
+}

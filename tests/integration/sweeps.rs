@@ -26,10 +26,11 @@ fn assert_points_are_runs(job: &str, ttls: &[String], state: Option<&str>) {
         let run = folder.json(&format!("run job.toml --set {owner}ttl={}ms", point["ttl_ms"]));
         let states = run["states"].as_array().unwrap().iter();
         let states: Value = states.filter(|found| state.is_none_or(|name| found["name"] == name)).cloned().collect();
+        let output = json!([run["operators"].as_array().unwrap().last()]);
         for (field, owners) in [
-            ("emitted", &run["operators"]),
-            ("wrong", &run["operators"]),
-            ("at_stake", &run["operators"]),
+            ("emitted", &output),
+            ("wrong", &output),
+            ("at_stake", &output),
             ("peak_live_entries", &states),
             ("peak_live_bytes", &states),
         ] {
@@ -68,7 +69,8 @@ fn each_point_is_what_a_run_gives() {
     let mut random = seeded(5);
     for (seed, operator) in (0..).zip(operators) {
         for settings in settings {
-            let ttls = [1..5, 20..300].map(|minutes| format!("{}m", random.random_range(minutes)));
+            let ttls =
+                [1..5, 20..300, 3000..4000, 4000..5000].map(|minutes| format!("{}m", random.random_range(minutes)));
             let job = format!("{settings}\nbackend.checkpoint = '4h'\n{}[[operator]]\n{operator}", source(seed));
             assert_points_are_runs(&job, &ttls, None);
         }
@@ -104,7 +106,7 @@ fn it_says_when_it_makes_real_runs() {
     assert!(says("--visibility ReturnExpiredIfNotCleanedUp") && !says(""));
 }
 
-const RETRIES: &str = "[[source]]\ngenerate = { span = '30d', events = 20000, distribution = 'new', duplicates = { share = '20%', after = '1s..1h' } }\n[[operator]]\n";
+const RETRIES: &str = "[[source]]\ngenerate = { span = '60d', events = 20000, distribution = 'new', duplicates = { share = '20%', after = '1s..1h' } }\n[[operator]]\n";
 
 #[test]
 fn retries_within_an_hour_settle_at_an_hour() {

@@ -72,7 +72,7 @@ fn a_run_and_a_sweep_say_where_flink_throws() {
     folder.write("scores.csv", format!("time,op,board,score\n{}", rows.concat()));
     assert_eq!(folder.json("run job.toml")["operators"][0]["failures_in_flink"], 1);
     let notes = folder.json("sweep job.toml --ttls 7s,1m")["notes"].to_string();
-    assert!(notes.contains("At 7s, Flink's Top-N throws"), "{notes}");
+    assert!(notes.contains("At 7s, Flink throws"), "{notes}");
 }
 
 #[test]

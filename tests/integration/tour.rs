@@ -39,13 +39,29 @@ fn the_odd_samples_prove_their_pitfall_and_their_fix() {
 }
 
 #[test]
-fn a_sample_fails_with_its_fix_taken_out() {
+fn what_a_sample_expects_of_its_fix_fails_without_it() {
     let folder = Folder::new();
-    let text = folder.run("samples iot").stdout;
-    let (before, fix) = text.split_once("[fix]").unwrap();
-    folder.write("job.toml", format!("{before}{}", &fix[fix.find("[[").unwrap()..]));
-    let outcome = folder.run("check job.toml");
-    assert!(outcome.status == 1 && outcome.stdout.contains("FAIL   fixed: wrong at most 1%"), "{}", outcome.stdout);
+    folder.copy("sample-jobs/.", "");
+    // A SQL sample that is changed needs Flink.
+    for name in samples().iter().filter(|name| !name.starts_with("sql-")) {
+        let text = folder.read(&format!("{name}.toml"));
+        let (job, expected) = text.split_once("[[expect]]").unwrap();
+        let of_fix = expected.split("[[expect]]").filter(|own| own.contains("fixed = true"));
+        let moved: String = of_fix.map(|own| format!("[[expect]]{}", own.replace("fixed = true", ""))).collect();
+        folder.write("job.toml", format!("{job}{moved}"));
+        assert_eq!(folder.run("check job.toml").status, 1, "{name}");
+    }
+}
+
+#[test]
+fn compare_leads_with_the_figure_that_a_sample_is_about() {
+    let folder = Folder::new();
+    let mut terminal = Terminal::open(&folder.command("stale-by-luck --speed max"), (80, 24));
+    terminal.shows("A token should be good");
+    terminal.press(" ").shows("f replays it with the fix");
+    let screen = terminal.press("f").shows("Now 0 are");
+    let row = screen.lines().find(|line| line.contains("served stale")).unwrap();
+    assert!(row.contains(" 0 ") && row.contains('−') && screen.contains("B: NeverReturnExpired"), "{screen}");
 }
 
 #[test]

@@ -158,7 +158,8 @@ pub(super) fn far_too_long(subject: &Subject) -> Raised {
     let enough = (longest + longest).round_up().max(needed);
     // A short run could not have shown a longer wait, and a cache hides it.
     let is_sure = longest.ms() <= subject.elapsed().ms() / 5 && !subject.operator().declared.has_rank_cache;
-    let is_right = subject.wrong() == 0 && subject.summary.losses().1 == 0;
+    // While a model has wrong results, its operators' reads are not those of a job that works.
+    let is_right = subject.wrong() == 0 && (subject.summary.call_log.is_some() || subject.summary.losses().1 == 0);
     (enough.ms() <= ttl.ms() / 3 && is_sure && is_right).then(|| {
         let message = format!(
             "No entry was read later than {} after its timestamp, in a run of {}, and the TTL is {ttl}.",

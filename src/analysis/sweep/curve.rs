@@ -2,24 +2,27 @@
 
 use std::{
     collections::BTreeMap,
-    sync::atomic::{AtomicUsize, Ordering},
+    sync::{
+        Mutex, PoisonError,
+        atomic::{AtomicUsize, Ordering},
+    },
     thread,
 };
 
-use super::{Sweeper, key_times::KeyTimes};
+use super::{Sweeper, by_key_times::Counting, key_times::KeyTimes};
 use crate::{
     Error, Result,
     analysis::outputs::{measures, outputs},
     limits,
     model::{Budget, Confirmed, Measures, OutputCount, Point, Summary, Tuning},
     sampling::estimate_wrong,
-    state::UpdateType,
     units::Span,
 };
 
 /// Each holds a whole run's state.
 const MOST_THREADS: usize = 4;
 
+#[derive(Clone)]
 pub(super) struct Measured {
     pub point: Point,
     /// These two are of the input up to the capture's cut.
@@ -27,6 +30,8 @@ pub(super) struct Measured {
     pub early_at_stake: u64,
     pub tier_cost: f64,
     pub fails_in_flink: bool,
+    /// Whether nothing expired, so that any longer TTL gives the same run.
+    is_like_longer: bool,
 }
 
 pub(super) struct Curve<'a> {
@@ -74,12 +79,27 @@ impl<'a> Curve<'a> {
     }
 
     fn measure_at_once(&mut self, ttls: &[Span]) -> Result<()> {
-        let wanted: Vec<Span> = ttls.iter().copied().filter(|ttl| !self.measured.contains_key(ttl)).collect();
+        let mut wanted: Vec<Span> = ttls.iter().copied().filter(|ttl| !self.measured.contains_key(ttl)).collect();
+        wanted.sort();
         let next = AtomicUsize::new(0);
-        let tried = || self.measured.len() + next.load(Ordering::Relaxed).min(wanted.len());
+        let enough = self.tried().find(|(_, at)| at.is_like_longer).map(|(_, at)| at.clone());
+        let enough = Mutex::new(enough);
+        let measure = |ttl: Span| -> Result<Measured> {
+            let enough = || enough.lock().unwrap_or_else(PoisonError::into_inner);
+            if let Some(same) = enough().clone().filter(|same| same.point.ttl_ms <= ttl) {
+                return Ok(Measured { point: Point { ttl_ms: ttl, ..same.point }, ..same });
+            }
+            let measured =
+                self.measure_one(ttl, &|| self.measured.len() + next.load(Ordering::Relaxed).min(wanted.len()))?;
+            if measured.is_like_longer {
+                *enough() = Some(measured.clone());
+            }
+            Ok(measured)
+        };
+
         let work = || {
             let claimed = std::iter::from_fn(|| wanted.get(next.fetch_add(1, Ordering::Relaxed)));
-            claimed.map(|ttl| Ok((*ttl, self.measure_one(*ttl, &tried)?))).collect::<Result<Vec<_>>>()
+            claimed.map(|ttl| Ok((*ttl, measure(*ttl)?))).collect::<Result<Vec<_>>>()
         };
         let threads = self.threads.min(wanted.len());
         let by_thread: Result<Vec<_>> = thread::scope(|scope| {
@@ -104,8 +124,8 @@ impl<'a> Curve<'a> {
 
     fn measure_one(&self, ttl: Span, tried: &dyn Fn() -> usize) -> Result<Measured> {
         self.sweeper.report_progress(tried())?;
-        if let Some(key_times) = &self.key_times {
-            return self.count_first_per_key(key_times, ttl);
+        if let Some((key_times, counting)) = self.key_times.as_ref().zip(self.sweeper.by_key_times()) {
+            return self.count(key_times, counting, ttl);
         }
         let (early, summary) = self.sweeper.run(self.sweeper.quickest(self.tuning(ttl)), self.threads, tried)?;
         let states = || self.states.iter().map(|state| &summary.states[*state]);
@@ -122,14 +142,14 @@ impl<'a> Curve<'a> {
             early_at_stake: early.at_stake,
             tier_cost: states().flat_map(|state| &state.tiers).filter_map(|tier| tier.cost_per_month).sum(),
             fails_in_flink: measures(self.sweeper.job, &summary, self.states).fails,
+            is_like_longer: self.sweeper.job.sql.is_none()
+                && self.sweeper.why_cleanup_matters().is_none()
+                && states().all(|state| state.entries.expired == 0 && state.expired_entries == 0),
         })
     }
 
-    fn count_first_per_key(&self, key_times: &KeyTimes, ttl: Span) -> Result<Measured> {
-        let (job, refreshes) = (self.sweeper.job, self.sweeper.tuning.states[0].update == UpdateType::OnReadAndWrite);
-        // Key group, namespace, timestamp and value.
-        let overhead = if job.key_groups <= 128 { 1 } else { 2 } + 1 + 8 + job.states[0].spec.value_bytes.max(1) as u64;
-        let counts = key_times.first_per_key(ttl, refreshes, overhead, self.sweeper.capture().cut())?;
+    fn count(&self, key_times: &KeyTimes, counting: Counting, ttl: Span) -> Result<Measured> {
+        let (job, counts) = (self.sweeper.job, key_times.count(ttl, counting, self.sweeper.capture().cut())?);
         let (wrong, wrong_range) = estimate_wrong(&counts.wrong, job.projection, true);
         let up = |figure| job.projection.up(figure);
         Ok(Measured {
@@ -147,6 +167,7 @@ impl<'a> Curve<'a> {
             early_at_stake: up(counts.early_repeats),
             tier_cost: 0.0,
             fails_in_flink: false,
+            is_like_longer: false,
         })
     }
 

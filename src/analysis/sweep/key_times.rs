@@ -13,8 +13,8 @@ pub(super) type Packed = [[u8; 8]; 2];
 pub(super) const CHUNK_EVENTS: usize = if cfg!(test) { 128 } else { 1 << 14 };
 /// Later chunks go to disk.
 const CHUNKS_IN_MEMORY: usize = if cfg!(test) { 2 } else { 512 };
-/// The most that counting one TTL takes: a deadline, and up to three writes in a vector that doubles.
-const PASS_BYTES_PER_KEY: u64 = 8 + 6 * size_of::<Packed>() as u64;
+/// The most that counting one TTL takes: a deadline, a count, and up to three writes in a vector that doubles.
+const PASS_BYTES_PER_KEY: u64 = 9 + 6 * size_of::<Packed>() as u64;
 
 #[derive(Clone, Copy)]
 pub(super) struct KeyTime {

@@ -1,8 +1,8 @@
 //! The sweep: state size against wrong results over many TTLs, from one reading of the input.
 
+mod by_key_times;
 mod cost;
 mod curve;
-mod first_per_key;
 mod gaps;
 mod key_numbers;
 mod key_times;
@@ -64,7 +64,7 @@ impl Sweeper<'_> {
     }
 
     fn sweep_states(&self, states: &[usize], request: &SweepRequest) -> Result<Sweep> {
-        let mut key_times = self.is_first_per_key().then(|| KeyTimes::new(self.options.memory));
+        let mut key_times = self.by_key_times().map(|_| KeyTimes::new(self.options.memory));
         let gaps = Gaps::read(self, self.job.states[states[0]].operator, &mut key_times)?;
         let chosen = self.range(&gaps);
         let mut curve = Curve::new(self, states, request.max_wrong, key_times);

@@ -2,15 +2,18 @@
 
 use std::sync::Arc;
 
+use super::by_key_times::Counting;
 use crate::{
     Error, Result,
     analysis::capture::Capture,
     engine::{FULL_BATCH, Inputs, Progress, Run, RunOptions},
     job::Job,
-    model::{Interval, Summary, Tuning},
+    model::{Interval, Summary, Tuning, Value},
+    operator::ByKeyTimes,
     state::{
         Kind, TtlClock, UpdateType, Visibility,
         backend::{BackendKind, CompactionStyle},
+        encode,
     },
     units::Millis,
 };
@@ -90,21 +93,40 @@ impl Sweeper<'_> {
         }
     }
 
-    /// Whether the job's figures follow from its keys' times alone: it is one operator that declares
-    /// `emits_first_per_key`, and nothing but its events and its TTL bears on that operator's state.
-    pub(super) fn is_first_per_key(&self) -> bool {
+    /// How the job's figures follow from its keys' times alone, if it is one operator that declares so, and nothing but its
+    /// events and its TTL bears on that operator's state.
+    pub(super) fn by_key_times(&self) -> Option<Counting> {
         let job = self.job;
         let ([plan], [state], [tuning]) = (&job.operators[..], &job.states[..], &self.tuning.states[..]) else {
-            return false;
+            return None;
         };
         let starts_empty = self.options.savepoint.is_none() && job.snapshot.is_none();
-        plan.declared.emits_first_per_key
-            && plan.lookback.is_none()
+        let is_plain = plan.lookback.is_none()
+            && state.lookback.is_none()
             && state.tiers.is_empty()
             && job.schedule.is_empty()
             && starts_empty
             && tuning.update != UpdateType::Disabled
             && tuning.clock == TtlClock::Processing
-            && self.why_cleanup_matters().is_none()
+            && self.why_cleanup_matters().is_none();
+        let pattern = plan.declared.by_key_times.filter(|_| is_plain)?;
+        // A packed number's length depends on its size, which for the times of this century is the same.
+        let time_bytes = |time: Millis| encode(&Value::Int(time)).ok().map(|payload| payload.as_slice().len());
+        let (start, span) = (self.inputs.start, self.inputs.span.ms());
+        let value_bytes = match pattern {
+            ByKeyTimes::First => 1,
+            ByKeyTimes::Count => size_of::<i64>(),
+            ByKeyTimes::PreviousTime => time_bytes(start.saturating_sub(span).max(0))
+                .filter(|bytes| Some(*bytes) == time_bytes(start.saturating_add(span)))?,
+        };
+        Some(Counting {
+            pattern,
+            refreshes: pattern != ByKeyTimes::First || tuning.update == UpdateType::OnReadAndWrite,
+            // Key group, namespace, timestamp and value.
+            overhead: if job.key_groups <= 128 { 1 } else { 2 }
+                + 1
+                + 8
+                + state.spec.value_bytes.max(value_bytes) as u64,
+        })
     }
 }

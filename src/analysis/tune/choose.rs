@@ -1,18 +1,15 @@
 //! From the least that fits to an answer that is safe to follow, and how far the capture bears it out.
 
-use std::thread;
-
 use super::{
     knobs::{Knob, Setting, other_update, own_update},
     profile::{StateProfile, ladder},
-    search::Search,
+    search::{Search, side_by_side},
     trial::Trial,
     wording::{Answer, Reason, advice, first_estimate},
 };
 use crate::{
     Error, Result,
     analysis::Sweeper,
-    limits,
     model::{Advice, Budget, Doubt, Goal},
     state::UpdateType,
     units::Span,
@@ -31,7 +28,7 @@ const NOT_WORTH_A_TTL: f64 = 0.02;
 /// A TTL that the job's own terms ask for needs no margin.
 fn lengthened(knob: &Knob, (ttl, update): Setting, margin: f64) -> Setting {
     let longer = |ttl: Span| knob.enough.map_or(ttl.times(margin), |enough| ttl.times(margin).min(enough.max(ttl)));
-    (ttl.map(|ttl| longer(ttl).typed_up()), update)
+    (ttl.map(|ttl| longer(ttl).max(knob.lag).typed_up()), update)
 }
 
 impl Search<'_> {
@@ -169,19 +166,10 @@ impl Sweeper<'_> {
         let own: Vec<UpdateType> = states.clone().map(|state| own_update(self.tuning, state)).collect();
         let others: Vec<UpdateType> =
             states.map(|state| other_update(self.job, self.tuning, state).unwrap_or(own[state])).collect();
-        thread::scope(|scope| {
-            let spawn = || {
-                thread::Builder::new()
-                    .stack_size(limits::STACK_BYTES)
-                    .spawn_scoped(scope, || self.profile(ladder, &others))
-            };
-            let second = (others != own).then(spawn).transpose().map_err(Error::new)?;
-            let first = self.profile(ladder, &own);
-            [first]
-                .into_iter()
-                .chain(second.map(|second| second.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))))
-                .collect()
-        })
+        if others == own {
+            return Ok(vec![self.profile(ladder, &own)?]);
+        }
+        side_by_side(|| self.profile(ladder, &own), || self.profile(ladder, &others)).map(Vec::from)
     }
 
     /// `on_estimate` is given a first answer as soon as one pass over the input has been made.
@@ -195,9 +183,13 @@ impl Sweeper<'_> {
         let ladder = ladder(self.inputs.span + self.job.scheduled_delay());
         let profiles = self.profiles(&ladder)?;
         let knobs = Knob::all(self.job, self.tuning, &ladder, &profiles);
-        let mut search = Search::new(self, &knobs);
+        let mut search = Search::new(self, &knobs, goal.max_wrong);
         on_estimate(first_estimate(&search, goal));
-        let today = search.measure(&knobs.iter().map(|knob| knob.today).collect::<Vec<_>>(), true)?;
+        let today: Vec<Setting> = knobs.iter().map(|knob| knob.today).collect();
+        if let Some(first) = goal.max_wrong.and_then(|budget| search.next_try(budget, budget)) {
+            search.measure_both([(&today, true), (&first, false)])?;
+        }
+        let today = search.measure(&today, true)?;
         let mut answer = match (goal.max_wrong, goal.max_size) {
             (Some(budget), _) => search.within_budget(budget, &today)?,
             (None, limit) => search.within_size(limit.unwrap_or_default())?,

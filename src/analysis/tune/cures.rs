@@ -13,7 +13,7 @@ use crate::{
 /// An entry of this size is likely to hold more than its operator needs.
 const LARGE_ENTRY: Size = Size::kib(1);
 
-fn is_regular_join(job: &Job, operator: usize) -> bool {
+pub(super) fn is_regular_join(job: &Job, operator: usize) -> bool {
     let own = &job.operators[operator];
     let in_plan = job
         .sql

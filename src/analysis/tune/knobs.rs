@@ -1,6 +1,6 @@
 //! What can be set in a job, and the options for each, with what the profile says of them.
 
-use super::profile::StateProfile;
+use super::{cures::is_regular_join, profile::StateProfile};
 use crate::{
     job::{Job, Owner},
     model::Tuning,
@@ -11,6 +11,8 @@ use crate::{
 
 /// A state with so few entries needs no TTL, if it does not grow.
 const FEW_ENTRIES: u64 = 100;
+const STAMP_BYTES: u64 = 8;
+const LAG: Span = Span::minutes(15);
 
 /// `None` is no TTL.
 pub(super) type Setting = (Option<Span>, UpdateType);
@@ -30,6 +32,8 @@ pub(super) struct Knob {
     pub floor: Span,
     /// From its lookback, window or gap: a TTL that is enough, whatever the capture lacks.
     pub enough: Option<Span>,
+    /// Where an operator has two inputs, what is allowed for one to lag the other. A capture is replayed with no lag.
+    pub lag: Span,
     /// For each update type by ascending TTL, and last the one of no TTL.
     pub options: Vec<Opt>,
     pub reads: u64,
@@ -83,7 +87,9 @@ impl Knob {
             };
             options.extend(ladder.iter().enumerate().filter(|(_, ttl)| **ttl >= floor).map(option));
         }
-        let whole_bytes = own().map(|state| state.whole_bytes as f64).sum();
+        // With no TTL there are no timestamps.
+        let whole_bytes =
+            own().map(|state| state.whole_bytes.saturating_sub(state.whole_entries * STAMP_BYTES) as f64).sum();
         options.push(Opt { setting: (None, own_update(tuning, first)), bytes: whole_bytes, misses: 0.0 });
         let is_bounded = own().all(|state| state.is_bounded);
         let need = job.states[first].lookback.or(operator.declared.horizon);
@@ -91,6 +97,10 @@ impl Knob {
             today: (tuning.states[first].ttl_in_effect(), own_update(tuning, first)),
             floor,
             enough: need.map(|need| need + job.out_of_orderness(job.states[first].operator)),
+            lag: match operator.declared.ports.len() > 1 || is_regular_join(job, job.states[first].operator) {
+                true => LAG.min(ladder[ladder.len() - 1].times(0.05).typed_up()),
+                false => Span::ZERO,
+            },
             options,
             reads: own().map(|state| state.reads).max().unwrap_or(0),
             strangers: own().map(|state| state.strangers).max().unwrap_or(0),

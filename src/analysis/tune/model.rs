@@ -10,6 +10,8 @@ use crate::{model::Budget, units::Span};
 const COST_OF_OTHER_UPDATE: f64 = 1.1;
 /// A front keeps a point only if it is this much smaller than the last.
 const FINEST: f64 = 1.004;
+/// Where a miss costs so many times what it did under a longer TTL, a cliff lies between.
+const CLIFF: f64 = 4.0;
 
 /// One setting for each knob, and what it is expected to give.
 #[derive(Clone)]
@@ -22,10 +24,19 @@ pub(super) struct Candidate {
     wrong: Vec<f64>,
 }
 
+/// What a trial says of one knob at one output.
+#[derive(Clone, Copy, Default)]
+struct Point {
+    exposure: f64,
+    wrong: f64,
+    bytes: f64,
+}
+
 pub(super) struct Model<'a> {
     pub knobs: &'a [Knob],
     pub trials: &'a [Trial],
     pub span: Span,
+    pub budget: Option<Budget>,
 }
 
 impl Model<'_> {
@@ -35,22 +46,44 @@ impl Model<'_> {
             + option.setting.0.map_or(0.0, |ttl| (self.span.ms().max(1) as f64 / ttl.ms() as f64).ln().max(0.0) / 100.0)
     }
 
-    /// Between two trials it is in proportion to the misses.
+    /// Between two trials it is in proportion to the misses. But misses can be harmless up to a cliff, so for the first half of the
+    /// saving towards a worse trial it goes on as it came, and a search then closes in by halves.
     fn wrong(&self, knob: usize, output: usize, option: &Opt) -> f64 {
         let alike = self.trials.iter().filter(|trial| trial.settings[knob].1 == option.setting.1);
+        let is_over = |trial: &Trial| self.budget.is_some_and(|budget| !trial.measures.outputs[output].fits(budget));
+        let misses = |trial: &Trial| self.knobs[knob].option_of(trial.settings[knob]).misses;
+        let clearest = alike
+            .clone()
+            .filter(|trial| !is_over(trial) && misses(trial) >= 1.0)
+            .max_by(|a, b| misses(a).total_cmp(&misses(b)));
+        let cost_of_miss = clearest.map_or(1.0, |trial| trial.blamed[output][knob] / misses(trial));
         let point = |trial: &Trial| {
-            (self.exposure(self.knobs[knob].option_of(trial.settings[knob])), trial.blamed[output][knob])
+            let tried = self.knobs[knob].option_of(trial.settings[knob]);
+            let (own, all) = (trial.blamed[output][knob], trial.blamed[output].iter().sum::<f64>());
+            // A result that two states spoil is blamed on one. Over the budget, this one's misses are assumed to hide so.
+
+            let hidden = if is_over(trial) { (tried.misses * cost_of_miss - own).clamp(0.0, all - own) } else { 0.0 };
+            Point { exposure: self.exposure(tried), wrong: own + hidden, bytes: tried.bytes }
         };
-        let (points, at): (Vec<_>, f64) = (alike.map(point).collect(), self.exposure(option));
-        let below =
-            points.iter().filter(|point| point.0 <= at).max_by(|a, b| a.0.total_cmp(&b.0)).copied().unwrap_or_default();
-        let above = points.iter().rev().filter(|point| point.0 > at).min_by(|a, b| a.0.total_cmp(&b.0));
-        let slope = match above {
-            Some(above) => (above.1 - below.1).max(0.0) / (above.0 - below.0),
-            None if below.0 >= 1.0 || below.1 > 0.0 => below.1 / below.0,
-            None => 1.0,
+        let (points, at): (Vec<Point>, f64) = (alike.map(point).collect(), self.exposure(option));
+        let nearest_below = |limit: f64| {
+            let below = points.iter().filter(|point| point.exposure <= limit);
+            below.max_by(|a, b| a.exposure.total_cmp(&b.exposure)).copied().unwrap_or_default()
         };
-        below.1 + slope * (at - below.0)
+        let below = nearest_below(at);
+        let above =
+            points.iter().rev().filter(|point| point.exposure > at).min_by(|a, b| a.exposure.total_cmp(&b.exposure));
+        let is_known = below.exposure >= 1.0 || below.wrong > 0.0;
+        let so_far = if is_known { below.wrong / below.exposure } else { 1.0 };
+        let slope = above.map_or(so_far, |above| {
+            let chord = (above.wrong - below.wrong).max(0.0) / (above.exposure - below.exposure);
+            if is_known && option.bytes * 2.0 >= below.bytes + above.bytes && so_far * CLIFF < chord {
+                so_far
+            } else {
+                chord
+            }
+        });
+        below.wrong + slope * (at - below.exposure)
     }
 
     /// The profile's, scaled as the nearest trial differed from it.

@@ -47,9 +47,15 @@ fn blamed(summary: &Summary, output: &OutputCount, knobs: &[Knob], settings: &[S
 
 impl Sweeper<'_> {
     /// Unless `is_real`, it runs on the heap and with no checkpoints, if that gives the same results.
-    pub(super) fn trial(&self, knobs: &[Knob], settings: &[Setting], is_real: bool, runs: usize) -> Result<Trial> {
+    pub(super) fn trial(
+        &self,
+        knobs: &[Knob],
+        (settings, is_real): (&[Setting], bool),
+        at_once: usize,
+        runs: usize,
+    ) -> Result<Trial> {
         let tuning = tuning_with(self.tuning, knobs, settings);
-        let (early, summary) = self.run(if is_real { tuning } else { self.quickest(tuning) }, 1, &|| runs)?;
+        let (early, summary) = self.run(if is_real { tuning } else { self.quickest(tuning) }, at_once, &|| runs)?;
         let states: Vec<usize> = knobs.iter().flat_map(|knob| knob.states.clone()).collect();
         let measures = measures(self.job, &summary, &states);
         let blamed = measures.outputs.iter().map(|output| blamed(&summary, output, knobs, settings)).collect();

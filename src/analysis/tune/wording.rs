@@ -39,12 +39,12 @@ pub(super) struct Answer {
     pub fits: bool,
 }
 
-fn why(knob: &Knob, least: Setting, (ttl, update): Setting, reason: Reason) -> String {
+fn why(knob: &Knob, least: Setting, (ttl, update): Setting, reason: Reason, bytes: Size) -> String {
     let other = if update == knob.today.1 { String::new() } else { format!("with {update}; ") };
     let wait = knob.longest_wait.rough();
     other
         + &*match (reason, least.0.zip(ttl)) {
-            (Reason::Bounded, _) => format!("small and bounded: {}", Size(knob.option_of((None, update)).bytes as u64)),
+            (Reason::Bounded, _) => format!("small and bounded: {bytes}"),
             (Reason::NeverRead, _) => "nothing reads it in this capture".into(),
             (Reason::NoneIsSafe, _) => format!("no TTL is safe: entries are read after up to {wait}"),
             (Reason::Kept, Some((least, _))) => format!("kept: the capture shows only that it needs at least {least}"),
@@ -52,6 +52,9 @@ fn why(knob: &Knob, least: Setting, (ttl, update): Setting, reason: Reason) -> S
             (Reason::Size, _) => "what the size allows".into(),
             (Reason::Fits, _) if ttl == Some(knob.floor.typed_up()) && knob.enough.is_some() => {
                 "its lookback, plus out-of-orderness".into()
+            }
+            (Reason::Fits, Some((least, ttl))) if ttl == knob.lag && least < ttl => {
+                format!("{least} would just fit, but one input may lag; allow for your longest lag")
             }
             (Reason::Fits, _) if knob.reads == 0 => "no read needed an earlier entry".into(),
             (Reason::Fits, Some((least, ttl))) => format!(
@@ -191,7 +194,8 @@ pub(super) fn advice(search: &Search, goal: Goal, today: &Trial, answer: Answer,
     for (index, knob) in knobs.iter().enumerate() {
         for state in &knob.states {
             states[*state].least_ttl_ms = least[index].0;
-            states[*state].why = why(knob, least[index], proposed.settings[index], reasons[index]);
+            states[*state].why =
+                why(knob, least[index], proposed.settings[index], reasons[index], Size(proposed.bytes_of(knob) as u64));
         }
     }
     let mut advice = Advice {

@@ -88,6 +88,13 @@ impl Tracer {
         self.marks.insert(key.sample_hash(), expired.clone());
     }
 
+    /// Whether the key differs by a total that this operator lost, and so for good.
+    pub(super) fn has_lost_total(&self, key: &Key, stores: &[Store]) -> bool {
+        let store =
+            self.marks.get(&key.sample_hash()).and_then(|mark| stores.get(mark.state.checked_sub(self.first_state)?));
+        store.is_some_and(|store| matches!(store.spec.kind, Kind::Reducing | Kind::Aggregating))
+    }
+
     /// Why a key's results differ.
     pub(super) fn cause_of(&self, key: &Key) -> Option<Expired> {
         let hash = key.sample_hash();

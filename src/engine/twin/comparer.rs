@@ -105,6 +105,7 @@ impl<'a> Comparer<'a> {
             return Ok(());
         }
         let (start, weight, instance) = (results.len(), comparison.weight(), &mut self.instances[operator]);
+        let mut is_own_loss = false;
         if let Some(call) = own {
             instance.call(plan, call, results)?;
             let stores = instance.backends[call.subtask].stores();
@@ -113,6 +114,11 @@ impl<'a> Comparer<'a> {
             let is_timer = call.event().is_none_or(|event| plan.declared.emits_reads && is_of_timer(event));
             let expired =
                 has_found_state.then(|| comparison.tracer.follow_reads(call.key.key, stores, is_timer)).flatten();
+            // An input that differs only in its values may do no harm. A loss here surely does.
+            is_own_loss = is_input_different
+                && logged.is_some()
+                && key == call.key.key
+                && (expired.is_some() || comparison.tracer.has_lost_total(key, stores));
             let mut counts = DamageCounts::to_add_to(job, operator, &mut instance.counters);
             counts.add_twin_result(weight * u64::from(results.len() > start));
             if let Some(Expired { state, .. }) = expired.filter(|_| is_timer) {
@@ -120,7 +126,7 @@ impl<'a> Comparer<'a> {
                 counts.add_late_timer(state, Span::between(oldest.unwrap_or(self.now), self.now), weight);
             }
         }
-        if let Some(expired) = &from_upstream {
+        if let Some(expired) = from_upstream.as_ref().filter(|_| !is_own_loss) {
             [key].into_iter().chain(own_key).for_each(|key| comparison.tracer.mark(key, expired));
         }
         if let Some(last_results) = &mut comparison.last_results {
@@ -135,7 +141,7 @@ impl<'a> Comparer<'a> {
             let (expected, expired) = (&results[start..], comparison.tracer.cause_of(key));
             let is_own = expired.as_ref().map(|expired| job.states[expired.state].operator == operator);
             let cause = match logged.and_then(|logged| logged.cause) {
-                _ if is_input_different || is_own == Some(false) => Cause::WrongUpstream,
+                _ if (is_input_different && !is_own_loss) || is_own == Some(false) => Cause::WrongUpstream,
                 Some(cause) => cause,
                 None if is_own.is_none() && !comparison.has_lost_state && plan.declared.reads_operator() => {
                     Cause::WrongUpstream

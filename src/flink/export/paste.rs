@@ -30,7 +30,17 @@ fn of_sql(job: &Job, tuning: &Tuning) -> Option<Vec<String>> {
         Ok(exported) => exported
             .changed_lines
             .into_iter()
-            .chain(exported.warnings.iter().map(|warning| format!("-- {warning}")))
+            .chain(
+                exported
+                    .warnings
+                    .iter()
+                    .flat_map(|warning| warning.split("; "))
+                    .map(|part| format!("-- {}", part.trim())),
+            )
+            .chain(
+                (!exported.warnings.is_empty())
+                    .then(|| "-- For that, save these TTLs with tune --write, and export the job file.".into()),
+            )
             .collect(),
         Err(error) => vec![format!("-- {error}")],
     })

@@ -15,7 +15,8 @@ pub(crate) fn export(job: &Job, tuning: &Tuning, dialect: Dialect) -> Result<Exp
         (Some(sql), Dialect::Sql | Dialect::SampleSql) => {
             let flag = job.target.tuning_flags.iter().rfind(|flag| flag.is_job_wide_ttl());
             let job_wide = flag.map(|flag| parse_ttl(&flag.text).ok().flatten().unwrap_or_default());
-            let exported = sql.export_sql(&sql.ttls(&tuning.states), job_wide)?;
+            let mut exported = sql.export_sql(&sql.ttls(&tuning.states), job_wide)?;
+            exported.warnings.extend(sql.secrets_warning());
             let changes = exported.changed_lines.iter().map(|line| format!("  {line}"));
             let lead = (!exported.changed_lines.is_empty()).then(|| "These lines have changed:".to_owned());
             let notes = lead.into_iter().chain(changes).chain(exported.warnings.iter().cloned());

@@ -7,7 +7,7 @@ use super::retractions::IgnoredRetractions;
 use crate::{
     Result,
     model::Cause,
-    operator::{Change, Column, Context, Event, Operator, Setup, SqlForm, Value, settings::InputSettings},
+    operator::{ByKeyTimes, Change, Column, Context, Event, Operator, Setup, SqlForm, Value, settings::InputSettings},
     settings::Setting,
     state::{ValueState, ValueStateDescriptor},
     units::named,
@@ -41,7 +41,7 @@ pub(crate) fn build(setup: &mut Setup) -> Result<Box<dyn Operator>> {
         if port.bucket.is_none() {
             setup.declared.result_properties.unique_key = port.required.key.clone();
         }
-        setup.declared.emits_first_per_key = !setup.has_retractions(input);
+        setup.declared.by_key_times = (!setup.has_retractions(input)).then_some(ByKeyTimes::First);
         return Ok(Box::new(KeepFirst { seen: setup.state(ValueStateDescriptor::new("seen")), ignored }));
     }
     let columns = setup.whole_row_results(input);

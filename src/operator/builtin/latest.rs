@@ -7,7 +7,7 @@ use super::retractions::IgnoredRetractions;
 use crate::{
     Result,
     model::Cause,
-    operator::{Change, Column, Context, Event, Operator, Setup, Value, settings::InputSettings},
+    operator::{ByKeyTimes, Change, Column, Context, Event, Operator, Setup, Value, settings::InputSettings},
     settings::{Names, Setting},
     state::{ValueState, ValueStateDescriptor},
 };
@@ -30,11 +30,10 @@ pub(crate) fn build(setup: &mut Setup) -> Result<Box<dyn Operator>> {
     let settings: Settings = setup.settings()?;
     let input = setup.main_input(&settings.input)?;
     setup.keyed_results(["value", "previous"], Cause::ValueForgotten);
-    Ok(Box::new(Latest {
-        last: setup.state(ValueStateDescriptor::new("last")),
-        value: setup.named_column(input, &settings.value)?,
-        ignored: IgnoredRetractions::of(setup, input),
-    }))
+    let (last, value) = (setup.state(ValueStateDescriptor::new("last")), setup.named_column(input, &settings.value)?);
+    setup.declared.by_key_times =
+        (value.is_none() && !setup.has_retractions(input)).then_some(ByKeyTimes::PreviousTime);
+    Ok(Box::new(Latest { last, value, ignored: IgnoredRetractions::of(setup, input) }))
 }
 
 impl Operator for Latest {

@@ -10,7 +10,7 @@ use crate::{
     Result,
     model::Cause,
     operator::{
-        Column, Context, Counter, Event, GroupFunction, Input, Operator, Setup, SqlForm,
+        ByKeyTimes, Column, Context, Counter, Event, GroupFunction, Input, Operator, Setup, SqlForm,
         aggregate::{Aggregate, Total},
         settings::InputSettings,
     },
@@ -75,6 +75,7 @@ fn build(setup: &mut Setup, input: Input, value: Option<Column>, total: TotalSta
     let result = setup.grouped_results(&aggregate.to_string(), Cause::TotalReset);
     if aggregate == Aggregate::Count && !setup.has_retractions(input) {
         setup.declared.result_properties.rising_column = Some(result);
+        setup.declared.by_key_times = Some(ByKeyTimes::Count);
     }
     let dropped = setup.has_retractions(input).then(|| setup.counter("retractions_dropped"));
     Box::new(RunningTotal { aggregate, total, value, dropped })

@@ -6,7 +6,7 @@ use super::playback::run_time_slice;
 use crate::{
     Result,
     engine::{Progress, Run},
-    model::Baseline,
+    model::{Baseline, Frame},
     units::Millis,
 };
 
@@ -20,7 +20,8 @@ pub(super) struct Comparison {
 }
 
 fn baseline_of(run: &mut Run, label: &str) -> Arc<Baseline> {
-    Arc::new(Baseline { label: label.into(), tuning: run.tuning().clone(), history: run.frame().history })
+    let Frame { tuning, history, featured, .. } = run.frame();
+    Arc::new(Baseline { label: label.into(), tuning, history, featured })
 }
 
 impl Comparison {
@@ -46,7 +47,8 @@ impl Comparison {
     pub fn on_edit_of_sql(&mut self, run: &Run) {
         if !self.is_pinned {
             let (tuning, history) = (run.first_tuning().clone(), run.history().clone());
-            self.baseline = Some(Arc::new(Baseline { label: "before the edit".into(), tuning, history }));
+            self.baseline =
+                Some(Arc::new(Baseline { label: "before the edit".into(), tuning, history, featured: Vec::new() }));
         }
     }
 

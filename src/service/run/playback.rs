@@ -123,7 +123,9 @@ impl Playback {
     }
 
     pub fn fit_pace_to(&mut self, run: &Run) {
-        self.pace = default_pace(run);
+        if self.pace != Pace::FlatOut {
+            self.pace = default_pace(run);
+        }
     }
 
     /// If the run has just failed for lack of memory, `restart` may replace it, and return where it stood. The new run

@@ -80,11 +80,11 @@ impl Session {
             }));
             for command in self.app.take_commands() {
                 match command {
-                    Command::Ask(Query::KeyHistory(key)) => {
+                    Command::Ask(Query::KeyHistory(key) | Query::KeyHistoryIn(_, key)) => {
                         let history = self.run.rerun().explain(&key, &|_| true).unwrap();
                         self.app.context.answers.insert(Answer::KeyHistory(key, Ok(history)));
                     }
-                    Command::Ask(Query::Sweep(request)) => {
+                    Command::Ask(Query::Advice(goal)) => {
                         let rerun = self.run.rerun();
                         let sweeper = Sweeper {
                             job: &rerun.job,
@@ -93,8 +93,8 @@ impl Session {
                             options: &rerun.options,
                             on_progress: &|_| true,
                         };
-                        let sweep = sweeper.sweep(&request).map(Box::new).map_err(|error| error.to_string());
-                        self.app.context.answers.insert(Answer::Sweep(request, sweep));
+                        let advice = sweeper.tune(goal, &|_| {}).map(Box::new).map_err(|error| error.to_string());
+                        self.app.context.answers.insert(Answer::Advice(goal, advice));
                     }
                     Command::Ask(query) => self.app.context.answers.insert(self.run.answer(&query).unwrap()),
                     Command::Act(action) => _ = self.run.act(&action, crate::model::Author::Editor),
@@ -180,6 +180,7 @@ fn history_and_compare() {
         label: "pinned".into(),
         tuning: earlier.run.tuning().clone(),
         history: earlier.run.frame().history,
+        featured: Vec::new(),
     };
     Arc::make_mut(&mut session.press("0").app.context.frame).baseline = Some(Arc::new(baseline));
     insta::assert_snapshot!("compare", session.small());
@@ -270,11 +271,12 @@ fn from_a_wrong_result_to_its_key_and_from_advice_to_an_edit() {
     assert!(session.app.context.frame.summary.findings.is_empty());
 
     insta::assert_snapshot!("tune", session.press("7").small());
-    let second = latest!(session, Answer::Sweep(_, sweep) => sweep).unwrap().unwrap().points[1].ttl_ms;
-    assert_eq!(session.press("↓\r").run.tuning().states[0].ttl, Some(second));
-    assert!(
-        latest!(session, Answer::Sweep(_, sweep) => sweep).is_some(),
-        "the sweep holds for any TTL of its own state"
+    let advice = latest!(session, Answer::Advice(_, advice) => advice).unwrap().unwrap();
+    assert_eq!(session.press("\r").run.tuning().states[0].ttl, advice.states[0].recommended_ttl_ms);
+    let first = &advice.curve[0];
+    assert_eq!(
+        session.press(&format!("{}\r", "k".repeat(advice.curve.len()))).run.tuning().states[0].ttl,
+        first.states[0].0
     );
 }
 

@@ -12,13 +12,13 @@ use super::{
 };
 use crate::{
     job::Tunable,
-    model::{Baseline, History, Sample, StatePoint},
+    model::{Baseline, Featured, Figure, History, Sample, StatePoint},
     tui::{
         context::Context,
         input::Intent,
         widgets::{Chart, Column, Cycle, Fold, Look, Readout, Series, Table, panel, placeholder},
     },
-    units::{Size, grouped},
+    units::{Size, Unit, grouped},
 };
 
 #[derive(Default)]
@@ -43,7 +43,33 @@ fn figure_row<'a>(name: &str, theirs: u64, ours: u64, show: impl Fn(u64) -> Stri
     [name.into(), show(theirs), show(ours), difference].map(Line::raw).into()
 }
 
-/// The settings that differ, and then the figures.
+fn featured_row<'a>(cx: &Context, theirs: &Featured, ours: &Featured) -> Vec<Line<'a>> {
+    let (figure, about) = (ours.figure, cx.frame.summary.about());
+    let show = |value: f64| format!("{about}{}", figure.format(value));
+    let difference = match ours.value - theirs.value {
+        0.0 => "the same".into(),
+        change => format!("{}{}", if change < 0.0 { "−" } else { "+" }, show(change.abs())),
+    };
+    let cells = [figure.to_string().replace('_', " "), show(theirs.value), show(ours.value), difference];
+    cells.map(|text| Line::styled(text, cx.theme.good)).into()
+}
+
+/// Of the selected state's operator, or in SQL of the sinks.
+fn wrong(cx: &Context, sample: &Sample) -> u64 {
+    let summary = &cx.frame.summary;
+    let is_sink = |index: usize| summary.sinks.iter().any(|sink| sink.table == summary.operators[index].uid);
+    let is_counted =
+        |index: usize| if summary.sql.is_some() { is_sink(index) } else { index == cx.selected_operator() };
+    sample
+        .operators
+        .iter()
+        .enumerate()
+        .filter(|(index, _)| is_counted(*index))
+        .map(|(_, operator)| operator.wrong)
+        .sum()
+}
+
+/// The figures that the job is about, the settings that differ, and then the other figures.
 fn rows<'a>(cx: &Context, other: &Baseline, theirs: &Sample, ours: &Sample) -> Vec<Vec<Line<'a>>> {
     let state = cx.state;
     let operator = cx.selected_operator();
@@ -55,14 +81,21 @@ fn rows<'a>(cx: &Context, other: &Baseline, theirs: &Sample, ours: &Sample) -> V
         figure_row(name, of(theirs), of(ours), |bytes| format!("{about}{}", Size(bytes)))
     };
     let figures = [
-        count("wrong results", &|sample| sample.operators[operator].wrong),
-        count("live entries", &|sample| sample.states[state].live.entries),
-        count("expired, stored", &|sample| sample.states[state].expired.entries),
-        size("stored", &|sample| sample.states[state].stored_bytes),
-        size("checkpoint", &|sample| sample.checkpoint.full_bytes),
-        size("uploaded", &|sample| sample.checkpoint.uploaded_bytes),
-        count("emitted", &|sample| sample.operators[operator].emitted),
+        (Figure::Wrong, count("wrong results", &|sample| wrong(cx, sample))),
+        (Figure::Live, count("live entries", &|sample| sample.states[state].live.entries)),
+        (Figure::Expired, count("expired, stored", &|sample| sample.states[state].expired.entries)),
+        (Figure::Stored, size("stored", &|sample| sample.states[state].stored_bytes)),
+        (Figure::Checkpoint, size("checkpoint", &|sample| sample.checkpoint.full_bytes)),
+        (Figure::Uploaded, size("uploaded", &|sample| sample.checkpoint.uploaded_bytes)),
+        (Figure::Emitted, count("emitted", &|sample| sample.operators[operator].emitted)),
     ];
+    // They are known only for the end of each run.
+    let is_last =
+        |history: &History, sample: &Sample| history.samples.last().is_some_and(|last| last.time == sample.time);
+    let at_ends = is_last(&other.history, theirs) && is_last(&cx.frame.history, ours);
+    let featured: Vec<_> =
+        other.featured.iter().zip(&cx.frame.featured).filter(|(a, b)| at_ends && a.figure == b.figure).collect();
+    let figures = figures.into_iter().filter(|(figure, _)| featured.iter().all(|(shown, _)| shown.figure != *figure));
     let changed = Tunable::changed(&other.tuning, &cx.frame.tuning)
         .into_iter()
         .filter(|tunable| !matches!(tunable, Tunable::State(index, _) if *index != state));
@@ -71,11 +104,20 @@ fn rows<'a>(cx: &Context, other: &Baseline, theirs: &Sample, ours: &Sample) -> V
             .map(|text| Line::styled(text, cx.theme.mark))
             .into()
     });
-    settings.chain(figures).collect()
+    featured
+        .iter()
+        .map(|(theirs, ours)| featured_row(cx, theirs, ours))
+        .chain(settings)
+        .chain(figures.map(|(_, row)| row))
+        .collect()
 }
 
-/// The selected state's areas in one run's chart.
-fn areas(cx: &Context, history: &History, measure: Measure) -> Vec<Series> {
+/// The selected state's areas in one run's chart, or with no measure the wrong results so far.
+fn areas(cx: &Context, history: &History, measure: Option<Measure>) -> Vec<Series> {
+    let Some(measure) = measure else {
+        let points = history.samples.iter().map(|sample| (sample.time, wrong(cx, sample) as f64)).collect();
+        return vec![Series { label: "wrong so far".into(), look: Look::Solid, style: cx.theme.wrong, points }];
+    };
     let series = |label: &str, look, style, figure: &dyn Fn(StatePoint) -> u64| Series {
         label: label.into(),
         look,
@@ -160,15 +202,16 @@ impl View for Compare {
         ];
         Table { columns: &columns, rows, selected: None }.draw(theme, panel(theme, &title, figures, buffer), buffer);
 
-        let measure = self.measure.of(&Measure::ALL);
+        let measure = self.measure.of(&[Some(Measure::Entries), Some(Measure::Bytes), Some(Measure::Stored), None]);
         let areas = histories.map(|history| areas(cx, history, measure));
         let min_top = peak(&areas[0]).max(peak(&areas[1]));
-        let titles = [format!("A: {}", other.label), "B: this run".into()];
+        let fix = frame.fix.as_ref().filter(|(_, is_applied)| *is_applied);
+        let titles = [format!("A: {}", other.label), format!("B: {}", fix.map_or("this run", |(note, _)| note))];
         let halves: [Rect; 2] = Layout::horizontal([Constraint::Fill(1); 2]).areas(charts);
         for ((series, title), half) in areas.into_iter().zip(titles).zip(halves) {
             let chart = Chart {
                 series,
-                unit: measure.unit(),
+                unit: measure.map_or(Unit::Count, Measure::unit),
                 fold: Fold::Latest,
                 range: cx.window.range(frame),
                 origin: (frame.summary.start_ms, "0"),

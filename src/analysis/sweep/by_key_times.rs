@@ -1,6 +1,6 @@
-//! The figures of an operator that declares `emits_first_per_key`, at any TTL, without running it.
+//! The figures of an operator that declares `by_key_times`, at any TTL, without running it.
 //!
-//! An event gives a result if it starts an entry: its key is new, or that key's entry has expired. One pass picks
+//! An event starts an entry if its key is new, or that key's entry has expired. One pass picks
 //! those events, and counts from them what is live. It is some forty times as fast as a run, because it keeps one
 //! number for each key and avoids branches, which the processor would mispredict on every other event.
 
@@ -12,12 +12,22 @@ use super::key_times::{CHUNK_EVENTS, KeyTime, KeyTimes, Packed, unpack};
 use crate::{
     Result,
     model::WrongByBucket,
+    operator::ByKeyTimes,
     state::store::Amount,
     units::{Millis, Span},
 };
 
 const BLOCK_EVENTS: usize = if cfg!(test) { 4 } else { 64 };
 const PREFETCH_DISTANCE: usize = 32;
+
+#[derive(Clone, Copy)]
+pub(super) struct Counting {
+    pub pattern: ByKeyTimes,
+    /// Whether every event restarts its key's TTL.
+    pub refreshes: bool,
+    /// An entry's bytes beyond its key.
+    pub overhead: u64,
+}
 
 #[derive(Debug, Default)]
 pub(super) struct Counts {
@@ -129,7 +139,7 @@ impl Deadlines {
 }
 
 impl KeyTimes {
-    /// Under OnReadAndWrite, a bit for each event that is its entry's last refresh.
+    /// Where every event refreshes, a bit for each event that is its entry's last refresh.
     /// Those are the events that would start an entry if time ran backwards.
     fn mark_last_refreshes(&self, ttl: i64) -> Result<Vec<u64>> {
         let (mut marks, mut buffer) = (vec![0; self.len.div_ceil(64)], Vec::new());
@@ -145,9 +155,10 @@ impl KeyTimes {
         Ok(marks)
     }
 
-    /// With `refreshes`, a read restarts the TTL. `overhead` is an entry's bytes beyond its key.
-    pub fn first_per_key(&self, ttl: Span, refreshes: bool, overhead: u64, early_until: Millis) -> Result<Counts> {
-        let ttl = ttl.ms().min(Millis::MAX / 2);
+    pub fn count(&self, ttl: Span, counting: Counting, early_until: Millis) -> Result<Counts> {
+        let (ttl, Counting { pattern, refreshes, overhead }) = (ttl.ms().min(Millis::MAX / 2), counting);
+        // For a count: how often each key has started, up to twice.
+        let mut starts = vec![0u8; if pattern == ByKeyTimes::Count { self.keys } else { 0 }];
         let last_refreshes = refreshes.then(|| self.mark_last_refreshes(ttl)).transpose()?;
         let mut counts = Counts { repeats: (self.len - self.keys) as u64, ..Counts::default() };
         let (mut deadlines, mut size) =
@@ -161,14 +172,21 @@ impl KeyTimes {
                 size.writes.extend_from_slice(filter(chunk, &mut picked, |at, _| marks[at / 64] >> (at % 64) & 1 == 1));
             }
             let started = filter(chunk, &mut picked, |at, event| {
-                deadlines.starts_entry(event.time, event.key, chunk.get(at + PREFETCH_DISTANCE))
+                let starts_entry = deadlines.starts_entry(event.time, event.key, chunk.get(at + PREFETCH_DISTANCE));
+                if let Some(starts) = starts.get_mut(event.key) {
+                    let stays_wrong = u64::from(*starts == 2 && !starts_entry);
+                    counts.wrong.add(event.bucket, stays_wrong);
+                    counts.early_wrong += stays_wrong & u64::from(event.time <= early_until);
+                    *starts = (*starts + u8::from(starts_entry)).min(2);
+                }
+                starts_entry
             });
             if !refreshes {
                 size.writes.extend_from_slice(started);
             }
             size.count(started);
             for event in started.iter().map(unpack) {
-                // A result for a key that has come before is one that the twin would not give.
+                // The twin still has the entry of a key that has come before.
                 let wrong = u64::from(event.key < keys);
                 counts.wrong.add(event.bucket, wrong);
                 keys = keys.max(event.key + 1);
@@ -177,7 +195,11 @@ impl KeyTimes {
                     early_keys = keys;
                 }
             }
-            counts.emitted += started.len() as u64;
+            counts.emitted += match pattern {
+                ByKeyTimes::First => started.len(),
+                ByKeyTimes::PreviousTime => chunk.len(),
+                ByKeyTimes::Count => 2 * chunk.len() - started.len(),
+            } as u64;
             early_events += chunk.partition_point(|event| unpack(event).time <= early_until);
         }
         Ok(Counts { peak: size.peak, early_repeats: (early_events - early_keys) as u64, ..counts })
@@ -223,7 +245,9 @@ mod tests {
                 let live = stamps.iter().filter(|(_, stamp)| time - *stamp < ttl);
                 peak = peak.max(live.map(|(key, _)| key.bytes().len() as u64 + 9).sum());
             }
-            let outcome = events.first_per_key(Span::millis(ttl), refreshes, 9, 200).unwrap();
+            let outcome = events
+                .count(Span::millis(ttl), Counting { pattern: ByKeyTimes::First, refreshes, overhead: 9 }, 200)
+                .unwrap();
             assert_eq!(
                 (outcome.emitted, [outcome.early_wrong, outcome.early_repeats], outcome.peak.bytes),
                 (emitted, early, peak),
