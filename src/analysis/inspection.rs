@@ -175,6 +175,7 @@ impl InspectedSnapshot {
             let path = earlier.snapshot.path.display();
             match (self.apart(), self.apart) {
                 (Some(apart), Some(_)) => format!("Growth is since {path}, {apart} earlier, as given."),
+                (Some(apart), None) if apart < Span::hours(1) => format!("Growth is since {path}, only {} earlier by their newest timestamps, which says little of a day.", apart.rough()),
                 (Some(apart), None) => format!("Growth is since {path}, {} earlier by their newest timestamps; --apart sets another time.", apart.rough()),
                 (None, _) => format!("Growth is since {path}. Their timestamps do not tell how far apart they are; give --apart for growth a day."),
             }
@@ -182,7 +183,7 @@ impl InspectedSnapshot {
         let unstamped = states.iter().zip(&self.ttls).filter(|(state, ttl)| !state.ttl && ttl.is_some());
         let unstamped: Vec<String> = unstamped.map(|(state, _)| state.path()).collect();
         let unknowable = (!unstamped.is_empty()).then(|| format!(
-            "What a TTL would drop of {} cannot be known: without a TTL, entries have no timestamps. Turning one on needs Flink 2.1 on RocksDB or 2.2 on heap, or else empty state, and stamps every entry at the restore. The tap can tell, from the running job's reads: see docs/call-log.md.",
+            "What a TTL would drop of {} cannot be known: without a TTL, entries have no timestamps. Turning one on needs Flink 2.1 on RocksDB or 2.2 on heap, or else empty state, and stamps every entry at the restore. The tap can tell, from the running job's reads: see shelflife tap.",
             unstamped.join(", ")
         ));
         let gone = self.earlier.iter().flat_map(|earlier| {

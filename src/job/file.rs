@@ -11,7 +11,7 @@ use super::{
     operator_settings::OperatorSettings,
     schedule::ScheduleSettings,
     source_table::SourceTable,
-    sql::SqlSettings,
+    sql_settings::SqlSettings,
     tuning_settings::{BackendSettings, TtlSettings},
 };
 use crate::{

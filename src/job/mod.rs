@@ -30,6 +30,7 @@ mod save;
 mod schedule;
 mod source_table;
 mod sql;
+mod sql_settings;
 mod sql_tables;
 mod states;
 mod target;

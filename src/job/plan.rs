@@ -84,7 +84,7 @@ impl Job {
     }
 
     pub fn sql_file(&self) -> Option<PathBuf> {
-        self.file.input.sql.path(&self.target)
+        self.file.input.sql.path(self.target.folder())
     }
 
     /// Whether an operator's results leave the job.

@@ -1,9 +1,6 @@
 //! A job that is SQL: Flink runs it, and the engine replays each operator's state calls and counts each sink's results.
 
-use std::{collections::BTreeMap, path::PathBuf, sync::Arc};
-
-use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
-use serde::Deserialize;
+use std::{collections::BTreeMap, sync::Arc};
 
 use super::{
     Job, Target,
@@ -18,49 +15,13 @@ use crate::{
     Error, Result,
     model::{BackendTuning, LogClock, StateTuning, Tuning},
     operator::{OperatorPlan, Streams},
-    settings::{ByName, Names, Node, Place, Setting, SettingValue, read_text},
+    settings::{Place, read_text},
     source::{Source, cannot_open},
     sql::{Planner, SQL_TTL, Script, SqlJob},
 };
 
 pub(super) const ONLY_TTL: &str = "in SQL only a state's TTL can be set. Flink fixes the rest: OnCreateAndWrite, \
     NeverReturnExpired and the default cleanup";
-
-#[derive(PartialEq, Deserialize, JsonSchema)]
-pub(super) struct SqlSettings {
-    /// A Flink SQL script or a compiled plan: its file, or the script itself. It gives the operators, and each of its
-    /// tables reads the source of that name, or else the file of that name beside the script.
-    pub sql: Setting<String>,
-    /// The jars of the SQL's own functions.
-    jars: Setting<Names>,
-    /// The value of each `${NAME}` in the SQL. The default is the environment's.
-    variables: Setting<ByName<Setting<String>>>,
-    /// Settings of a source, such as `time`, for each table whose own source does not give them.
-    pub tables: Setting<AnyTable>,
-    /// Whether a table with no source and no file gets made-up rows.
-    pub generate_rows: Setting<bool>,
-}
-
-/// A table of settings that are checked where they are used.
-#[derive(PartialEq)]
-pub(super) struct AnyTable(pub Node);
-
-impl SettingValue for AnyTable {
-    fn read(node: &Node, _key: &str) -> Result<Self> {
-        Ok(Self(node.clone()))
-    }
-
-    fn schema(_: &mut SchemaGenerator) -> Schema {
-        json_schema!({ "type": "object" })
-    }
-}
-
-impl SqlSettings {
-    /// The script's file, unless the script is written out.
-    pub fn path(&self, target: &Target) -> Option<PathBuf> {
-        self.sql.text().filter(|text| !text.contains(['\n', ';'])).map(|name| target.folder().join(name))
-    }
-}
 
 /// Plans the SQL that the job file names, if it names any, and opens its tables.
 pub(super) fn open(file: &JobFile, target: &Target, warnings: &mut Vec<String>) -> Result<Option<Arc<SqlJob>>> {
@@ -77,7 +38,7 @@ pub(super) fn open(file: &JobFile, target: &Target, warnings: &mut Vec<String>) 
     let why = "Flink runs a SQL job once, from empty state and under one set of TTLs";
     file.input.call_log.refuse("a job is SQL or a call log, not both")?;
     file.input.backfill.refuse(why).and(file.run.snapshot.refuse(why)).and(file.run.schedule.refuse(why))?;
-    let path = settings.path(target);
+    let path = settings.path(target.folder());
     let (place, text) = match &path {
         Some(path) => {
             let text = read_text(path).map_err(|error| settings.sql.error(cannot_open(path, &error)))?;

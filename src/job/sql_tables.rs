@@ -5,7 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::{Target, source_table::SourceTable, sql::SqlSettings};
+use super::{Target, source_table::SourceTable, sql_settings::SqlSettings};
 use crate::{
     Error, Result,
     settings::{Node, Patch, Place, SettingValue, Step},

@@ -1,6 +1,7 @@
 //! Plain serde types that the engine, the reports and the screen share.
 
 mod advice;
+mod budget;
 mod command;
 mod damage;
 mod event;
@@ -22,6 +23,7 @@ mod value;
 mod version;
 
 pub(crate) use advice::*;
+pub(crate) use budget::*;
 pub(crate) use command::*;
 pub(crate) use damage::*;
 pub(crate) use event::Fields;

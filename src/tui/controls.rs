@@ -74,7 +74,7 @@ impl Controls {
             ),
             Intent::Edit => open(Editor::new(Page::State, cx)),
             Intent::EditBackend => open(Editor::new(Page::Backend, cx)),
-            Intent::Export => open(Export::default()),
+            Intent::Export => open(Export::new(cx)),
             Intent::SetRate => {
                 Prompt::flow(&cx.frame).map_or_else(|| Effect::Refuse("This job has no generator.".into()), open)
             }

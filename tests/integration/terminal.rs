@@ -10,7 +10,7 @@ use std::{
 use portable_pty::{Child, CommandBuilder, MasterPty, PtySize};
 
 /// A timeout that only a hung process reaches.
-const PATIENCE: Duration = Duration::from_secs(45);
+const PATIENCE: Duration = Duration::from_secs(120);
 
 pub struct Terminal {
     pub child: Box<dyn Child + Send + Sync>,

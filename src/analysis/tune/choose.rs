@@ -100,6 +100,7 @@ impl Search<'_> {
         let raised = |settings: &[Setting]| {
             knobs.iter().zip(settings).map(|(knob, setting)| lengthened(knob, *setting, margin)).collect::<Vec<_>>()
         };
+        // Most often this is the answer, which then needs no second run to confirm it.
         let mut proposed = self.measure(&raised(&least), true)?;
         for _ in 0..MOST_RAISES {
             if !proposed.would_last(budget) {
@@ -109,11 +110,11 @@ impl Search<'_> {
                 let longer = raised(&proposed.settings).into_iter().zip(&proposed.settings).enumerate();
                 let longer: Vec<Setting> =
                     longer.map(|(knob, (longer, same))| if is_blamed(knob) { longer } else { *same }).collect();
-                proposed = self.measure(&longer, true)?;
+                proposed = self.measure(&longer, false)?;
             }
         }
         if !proposed.fits(budget) {
-            proposed = self.measure(&least, true)?;
+            proposed = self.measure(&least, false)?;
         }
         let (capture, mut doubts) =
             (self.sweeper.capture(), self.limits_of_capture(&proposed.settings, &reasons, budget));
@@ -143,7 +144,7 @@ impl Search<'_> {
     }
 
     /// An answer that is only "at least" is no ground to cut a TTL, or to change how it counts.
-    fn without_cuts(&mut self, mut answer: Answer) -> Result<Answer> {
+    fn without_cuts(&mut self, mut answer: Answer, today_fits: bool) -> Result<Answer> {
         let mut settings = answer.proposed.settings.clone();
         for ((knob, setting), reason) in self.knobs.iter().zip(&mut settings).zip(&mut answer.reasons) {
             let is_cut =
@@ -151,10 +152,11 @@ impl Search<'_> {
             let is_enough = *reason == Reason::NeverRead
                 || (*reason == Reason::NoneIsSafe && knob.today.0 > Some(knob.longest_wait));
             if knob.today.0.is_some() && (is_cut || is_enough) {
-                (*setting, *reason) = ((knob.today.0, if is_enough { knob.today.1 } else { setting.1 }), Reason::Kept);
+                (*setting, *reason) =
+                    ((knob.today.0, if is_enough || today_fits { knob.today.1 } else { setting.1 }), Reason::Kept);
             }
         }
-        answer.proposed = self.measure(&settings, true)?;
+        answer.proposed = self.measure(&settings, false)?;
         Ok(answer)
     }
 }
@@ -194,9 +196,10 @@ impl Sweeper<'_> {
             (Some(budget), _) => search.within_budget(budget, &today)?,
             (None, limit) => search.within_size(limit.unwrap_or_default())?,
         };
-        if !answer.doubts.is_empty() && goal.max_wrong.is_some() {
-            answer = search.without_cuts(answer)?;
+        if let Some(budget) = goal.max_wrong.filter(|_| !answer.doubts.is_empty()) {
+            answer = search.without_cuts(answer, today.fits(budget))?;
         }
+        answer.proposed = search.measure(&answer.proposed.settings.clone(), true)?;
         answer.fits &= goal.max_size.is_none_or(|limit| answer.proposed.measures.size() <= limit)
             && goal.max_wrong.is_none_or(|budget| answer.proposed.fits(budget));
         Ok(advice(&search, goal, &today, answer, &profiles[0]))

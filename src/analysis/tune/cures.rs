@@ -1,27 +1,16 @@
 //! Where a TTL is not the cure, and what is.
 
 use super::{
-    knobs::{Knob, Setting},
+    knobs::{Knob, Setting, is_regular_join},
     profile::StateProfile,
 };
 use crate::{
     job::Job,
-    operator::SqlForm,
     units::{Size, Span},
 };
 
 /// An entry of this size is likely to hold more than its operator needs.
 const LARGE_ENTRY: Size = Size::kib(1);
-
-pub(super) fn is_regular_join(job: &Job, operator: usize) -> bool {
-    let own = &job.operators[operator];
-    let in_plan = job
-        .sql
-        .iter()
-        .flat_map(|sql| &sql.graph)
-        .any(|node| node.name == own.uid && node.flink_name.as_deref() == Some("Join"));
-    in_plan || matches!(own.declared.sql_form, Some(SqlForm::Join { .. }))
-}
 
 /// An interval join takes only inserts.
 fn has_only_inserts(job: &Job, operator: usize) -> bool {

@@ -1,6 +1,6 @@
 //! What can be set in a job, and the options for each, with what the profile says of them.
 
-use super::{cures::is_regular_join, profile::StateProfile};
+use super::profile::StateProfile;
 use crate::{
     job::{Job, Owner},
     model::Tuning,
@@ -41,6 +41,16 @@ pub(super) struct Knob {
     pub longest_wait: Span,
     pub is_bounded: bool,
     pub is_small: bool,
+}
+
+pub(super) fn is_regular_join(job: &Job, operator: usize) -> bool {
+    let own = &job.operators[operator];
+    let in_plan = job
+        .sql
+        .iter()
+        .flat_map(|sql| &sql.graph)
+        .any(|node| node.name == own.uid && node.flink_name.as_deref() == Some("Join"));
+    in_plan || matches!(own.declared.sql_form, Some(SqlForm::Join { .. }))
 }
 
 /// The update type that a state has today. One that is disabled gets Flink's default.

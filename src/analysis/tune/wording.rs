@@ -54,13 +54,12 @@ fn why(knob: &Knob, least: Setting, (ttl, update): Setting, reason: Reason, byte
                 "its lookback, plus out-of-orderness".into()
             }
             (Reason::Fits, Some((least, ttl))) if ttl == knob.lag && least < ttl => {
-                format!("{least} would just fit, but one input may lag; allow for your longest lag")
+                format!("{least} fits too, but one input may lag; allow for your longest lag")
             }
             (Reason::Fits, _) if knob.reads == 0 => "no read needed an earlier entry".into(),
-            (Reason::Fits, Some((least, ttl))) => format!(
-                "{least} would just fit; a margin of {:.0}%",
-                (ttl.ms() as f64 / least.ms() as f64 - 1.0) * 100.0
-            ),
+            (Reason::Fits, Some((least, ttl))) => {
+                format!("{least} fits too; a margin of {:.0}%", (ttl.ms() as f64 / least.ms() as f64 - 1.0) * 100.0)
+            }
             (Reason::Fits, None) => String::new(),
         }
 }

@@ -22,7 +22,6 @@ use crate::{
 /// Scrolling stops with this many lines still shown.
 const LAST_LINES: usize = 5;
 
-#[derive(Default)]
 pub(in crate::tui) struct Export {
     /// An index into [`Dialect::NAMES`].
     dialect: usize,
@@ -30,6 +29,11 @@ pub(in crate::tui) struct Export {
 }
 
 impl Export {
+    pub fn new(cx: &Context) -> Self {
+        let sql = Dialect::NAMES.iter().position(|(_, dialect)| *dialect == Dialect::Sql);
+        Self { dialect: sql.filter(|_| cx.frame.summary.sql.is_some()).unwrap_or(0), first_line: 0 }
+    }
+
     fn dialect(&self) -> Dialect {
         Dialect::NAMES[self.dialect].1
     }

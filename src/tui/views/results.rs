@@ -39,12 +39,12 @@ const WRONG_RESULT_COLUMNS: [Column; 5] = [
     Column::number("at", 1),
     Column::words("key", 0).flexible(10),
     Column::words("is", 2),
-    Column::words("twin → job", 0).flexible(24),
+    Column::words("twin → job", 0).flexible(36),
     Column::words("expired in", 3).flexible(12),
 ];
 const FINAL_COLUMNS: [Column; 3] =
     [Column::words("key", 0).flexible(10), Column::words("ends", 0), Column::words("twin → job", 0).flexible(20)];
-/// With fewer lines, the chart gives its room to the list.
+
 const LEAST_CHART: u16 = 7;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -272,9 +272,13 @@ impl View for Results {
         let lines = paragraphs(sentences, area.width.saturating_sub(4));
         let (listed, told) = ((shown.len() as u16 + 1).min(area.height / 4), (lines.len() as u16).min(area.height / 4));
         let rest = area.height.saturating_sub(listed + told + 2);
-        let chart = Some(rest / 2)
-            .filter(|height| *height >= LEAST_CHART && self.measure(cx) != Measure::FinalTable)
-            .unwrap_or(0);
+        // Where both do not fit, the chart is shown for a caption, or once it is asked for.
+        let chart = match self.measure(cx) {
+            Measure::FinalTable => 0,
+            _ if rest / 2 >= LEAST_CHART => rest / 2,
+            Measure::Rate if cx.frame.caption.is_none() || !self.filter.text().is_empty() => 0,
+            _ => rest,
+        };
         let [top, middle, bottom] =
             Layout::vertical([Constraint::Length(listed + told + 2), Constraint::Length(chart), Constraint::Fill(1)])
                 .areas(area);
@@ -293,6 +297,8 @@ impl View for Results {
         if chart > 0 {
             self.draw_chart(cx, middle, buffer);
         }
-        self.draw_list(cx, operator, bottom, buffer);
+        if chart < rest {
+            self.draw_list(cx, operator, bottom, buffer);
+        }
     }
 }

@@ -20,7 +20,9 @@ pub(in crate::tui::views) fn draw_report_table(
     let column = |(index, title): (usize, &&'static str)| match index {
         0 => Column::words(title, 0).flexible(18),
         _ if index < text_columns => Column::words(title, if *title == "kind" { 5 } else { 0 }),
-        _ => Column::number(title, if ["expired", "dropped", "grown"].contains(title) { 1 } else { index as u8 }),
+        _ if ["size", "dropped", "grown"].contains(title) => Column::number(title, 1),
+        _ if ["share", "expired", "a day"].contains(title) => Column::number(title, 2),
+        _ => Column::number(title, index as u8),
     };
     let columns: Vec<Column> = titles.iter().enumerate().map(column).collect();
     let rows = rows.into_iter().map(|row| row.into_iter().map(Line::raw).collect()).collect();
