@@ -128,7 +128,7 @@ impl OutputCount {
                 (format!("{}{}", if range.is_some() { "~" } else { "" }, grouped(self.wrong)), self.share().to_string())
             }
         };
-        format!("{wrong} of {} {word} ({share})", grouped(self.at_stake))
+        format!("{wrong} of {} {word} ({share})", grouped(self.at_stake.max(self.wrong)))
     }
 
     /// The one that is furthest over this budget, or nearest to it.

@@ -34,7 +34,7 @@ fn wrong(output: &OutputCount) -> String {
     format!(
         "{} of {} ({})",
         estimate(output.wrong, output.wrong_range, grouped),
-        grouped(output.at_stake),
+        grouped(output.at_stake.max(output.wrong)),
         output.share()
     )
 }

@@ -62,9 +62,9 @@ fn one_side_of_a_join_is_judged_at_the_output() {
 #[test]
 fn a_size_budget_gives_the_fewest_wrong_results_within_it_or_fails() {
     let folder = with_advice_cases();
-    let [small, large] = ["20kb", "45kb"].map(|size| folder.json(&format!("tune revenue.toml --max-size {size}")));
+    let [small, large] = ["28kb", "45kb"].map(|size| folder.json(&format!("tune revenue.toml --max-size {size}")));
     assert!(
-        number(&small["proposed"]["checkpoint_bytes"]) <= 20 << 10
+        number(&small["proposed"]["checkpoint_bytes"]) <= 28 << 10
             && number(&large["proposed"]["checkpoint_bytes"]) <= 45 << 10
     );
     assert!(number(&large["wrong"]) < number(&small["wrong"]), "{small}\n{large}");
@@ -241,4 +241,39 @@ fn a_call_log_has_a_budget_of_misses() {
     for output in advice["proposed"]["outputs"].as_array().unwrap() {
         assert!(number(&output["wrong"]) * 20 <= number(&output["at_stake"]), "{output}");
     }
+}
+
+#[test]
+fn a_sample_that_is_too_small_says_so_and_not_that_no_ttl_is_safe() {
+    let outcome = Folder::new().run("tune order-dedup --backend heap --max-wrong 1% --sample 2%");
+    assert!(outcome.status == 1 && outcome.stdout.contains("The sample is too small"), "{}", outcome.stdout);
+}
+
+#[test]
+fn the_states_of_a_top_n_get_one_ttl_as_in_flink() {
+    let job = "[[source]]\ngenerate = { span = '60d', events = 3000, distribution = 'new', returns = { share = '70%', after = '1m..5h' } }\n\
+               [[operator]]\ntype = 'count'\n[[operator]]\ntype = 'top'\nsource = 'count'\nkey = 'key'\nvalue = 'count'";
+    let advice = Folder::with(&[("job.toml", job)]).json("tune job.toml --backend heap --max-wrong 1%");
+    let ttls: Vec<&Value> =
+        advice["states"].as_array().unwrap().iter().map(|state| &state["recommended_ttl_ms"]).collect();
+    assert!(
+        ttls[1].is_u64() && ttls[1] == ttls[2] && advice["paste"].to_string().contains("compiled plan"),
+        "{advice}"
+    );
+}
+
+#[test]
+fn each_side_of_a_join_has_its_own_lookback() {
+    let folder = with_advice_cases();
+    let job = folder
+        .read("revenue.toml")
+        .replace("right_unique_key", "state = { left.lookback = '3h', right.lookback = '1d' }\nright_unique_key");
+    folder.write("job.toml", job);
+    let advice = folder.json("tune job.toml --max-wrong 0");
+    assert_eq!(
+        [0, 1].map(|side| number(&advice["states"][side]["recommended_ttl_ms"]) as f64),
+        [3.0 * HOUR, DAY],
+        "{advice}"
+    );
+    assert!(advice["wrong"] == 0 && number(&advice["proposed"]["outputs"][0]["accepted"]) > 0, "{advice}");
 }

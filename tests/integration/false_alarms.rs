@@ -31,6 +31,9 @@ const OF_THE_INPUT: [&str; 2] = ["clock-jump", "dominant-key"];
 /// `call_logs.rs` tests these on one log, whose other states are the healthy counterparts.
 const OF_A_CALL_LOG: [&str; 3] = ["missed-reads", "never-read", "cleared-by-timers"];
 
+/// `findings.rs` tests this on a script, with its fix as the healthy counterpart.
+const OF_A_SCRIPT: &str = "timer-outlives-ttl";
+
 fn names(output: &Value) -> Vec<String> {
     let findings = output["findings"].as_array().unwrap();
     findings.iter().map(|finding| finding["name"].as_str().unwrap().to_owned()).collect()
@@ -64,7 +67,7 @@ fn every_finding_has_a_sample_job_and_a_healthy_counterpart_that_raises_none() {
     let manual = std::fs::read_to_string(project("docs/tuning.md")).unwrap();
     let table = manual.lines().skip_while(|line| !line.starts_with("| `no-ttl`")).take_while(|line| !line.is_empty());
     let mut documented: Vec<&str> = table.map(|line| line.split('`').nth(1).unwrap()).collect();
-    documented.retain(|name| !OF_THE_INPUT.contains(name) && !OF_A_CALL_LOG.contains(name));
+    documented.retain(|name| !OF_THE_INPUT.contains(name) && !OF_A_CALL_LOG.contains(name) && *name != OF_A_SCRIPT);
     assert_eq!(documented, SAMPLES.map(|(name, ..)| name));
 
     let folder = Folder::new();

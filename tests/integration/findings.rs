@@ -108,6 +108,16 @@ fn ttls_of_the_wrong_length() {
 }
 
 #[test]
+fn a_timer_that_outlives_the_ttl_of_what_it_reads() {
+    let script = r#"fn on_event(event) { if pending.get() == () { pending.update(1); set_event_timer(event_time() + duration("6h")); } }
+        fn on_timer(time) { if pending.get() != () { emit(key()); } pending.clear(); }"#;
+    let job = format!(
+        "{NEW_KEYS}[[operator]]\ntype = 'script'\nscript = '''{script}'''\nstate.pending = {{ kind = 'value', ttl = '1h' }}"
+    );
+    assert_fixed("timer-outlives-ttl", &job, "this one is 1h");
+}
+
+#[test]
 fn hot_keys_and_collections() {
     assert_fixed(
         "never-expires",

@@ -133,9 +133,9 @@ fn an_edit_becomes_exact_and_is_saved_and_the_jvm_ends_with_a_kill() {
     let folder = job("SET 'table.exec.state.ttl' = '1 d';\nSELECT k, SUM(n) FROM t GROUP BY k;");
     let mut terminal = Terminal::open(&folder.command(&on_flink("job.sql --speed max")), (100, 30));
     terminal.until("a wrong result", |text| text.contains("finished") && text.contains("1  3 changes, 3 rows"));
-    terminal
-        .press("e3d\r")
-        .until("none", |text| text.contains("finished") && text.contains("3 changes, 2 rows") && !text.contains('~'));
+    terminal.press("e3d\r").until("none", |text| {
+        text.contains("finished") && text.contains("0  4 changes, 2 rows") && !text.contains('~')
+    });
     terminal.press("w").shows("Saved to job.toml");
     assert!(folder.read("job.toml").contains("3d") && !folder.read("job.toml").contains("hunter2"));
     assert_eq!(processes_in(&folder.path("tmp")), 1);

@@ -49,6 +49,7 @@ fn each_point_is_what_a_run_gives() {
         "type = 'recent'\nsize = 3",
         "type = 'collect'\nfield = 'n'",
         "type = 'count'",
+        "type = 'count'\nretract = true",
         "type = 'sum'\nvalue = 'n'",
         "type = 'mean'\nvalue = 'n'",
         "type = 'distinct'\nsize = '6h'",
@@ -195,7 +196,7 @@ fn a_sample_that_found_nothing_wrong_gives_an_upper_bound() {
 
 #[test]
 fn storage_is_weighed_against_replay() {
-    let job = RETRIES.replace("[[operator]]", "retention = '3d'\n[[operator]]")
+    let job = RETRIES.replace("60d", "30d").replace("[[operator]]", "retention = '3d'\n[[operator]]")
         + "[costs]\ndisk = 0.1\ncheckpoint_storage = 0.02\nreplay_rate = '1/s'\nreplay_hour = 3.0";
     let sweep = Folder::with(&[("job.toml", &job)]).json("sweep job.toml --ttls 1d,6d");
     let (short, long) = (&sweep["points"][0]["cost"], &sweep["points"][1]["cost"]);

@@ -96,7 +96,7 @@ fn keys_are_remapped_the_mouse_works_and_a_theme_reloads() {
     terminal.press("\x1b[<0;12;2M").shows("what has expired");
     terminal.press(":checkp\r").shows("checkpoint of");
     terminal.press("x").shows("import java.time.Duration;");
-    terminal.press("\t\t").shows("SET 'table.exec.state.ttl'");
+    terminal.press("\t\t").shows("STATE_TTL('clicks' = '7 d')");
     terminal.press("\r").shows("Sent the sql to the terminal's clipboard");
 
     let title = |terminal: &Terminal| terminal.parser.screen().cell(0, 1).unwrap().fgcolor();

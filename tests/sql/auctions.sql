@@ -44,9 +44,9 @@ SELECT p.id, CAST(p.window_start AS STRING) FROM
 JOIN (SELECT seller, window_start, window_end FROM TABLE(TUMBLE(TABLE auction, DESCRIPTOR(ts), INTERVAL '2' MINUTE))
   GROUP BY seller, window_start, window_end) a
 ON p.id = a.seller AND p.window_start = a.window_start AND p.window_end = a.window_end;
--- 9
+-- 9. With two sort keys, Flink 2.3 retracts nothing here, and its table then depends on which source is read first.
 SELECT id, bidder, price FROM (
-  SELECT a.id, b.bidder, b.price, ROW_NUMBER() OVER (PARTITION BY a.id ORDER BY b.price DESC, b.bidder) AS n
+  SELECT a.id, b.bidder, b.price, ROW_NUMBER() OVER (PARTITION BY a.id ORDER BY b.price * 1000 + b.bidder DESC) AS n
   FROM auction a, bid b WHERE a.id = b.auction AND b.ts BETWEEN a.ts AND a.expires
 ) WHERE n <= 1;
 -- 11

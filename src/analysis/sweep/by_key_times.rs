@@ -23,6 +23,7 @@ const PREFETCH_DISTANCE: usize = 32;
 #[derive(Clone, Copy)]
 pub(super) struct Counting {
     pub pattern: ByKeyTimes,
+    pub sends_update_before: bool,
     /// Whether every event restarts its key's TTL.
     pub refreshes: bool,
     /// An entry's bytes beyond its key.
@@ -156,7 +157,8 @@ impl KeyTimes {
     }
 
     pub fn count(&self, ttl: Span, counting: Counting, early_until: Millis) -> Result<Counts> {
-        let (ttl, Counting { pattern, refreshes, overhead }) = (ttl.ms().min(Millis::MAX / 2), counting);
+        let (ttl, Counting { pattern, sends_update_before, refreshes, overhead }) =
+            (ttl.ms().min(Millis::MAX / 2), counting);
         // For a count: how often each key has started, up to twice.
         let mut starts = vec![0u8; if pattern == ByKeyTimes::Count { self.keys } else { 0 }];
         let last_refreshes = refreshes.then(|| self.mark_last_refreshes(ttl)).transpose()?;
@@ -197,8 +199,8 @@ impl KeyTimes {
             }
             counts.emitted += match pattern {
                 ByKeyTimes::First => started.len(),
-                ByKeyTimes::PreviousTime => chunk.len(),
-                ByKeyTimes::Count => 2 * chunk.len() - started.len(),
+                ByKeyTimes::Count if sends_update_before => 2 * chunk.len() - started.len(),
+                ByKeyTimes::PreviousTime | ByKeyTimes::Count => chunk.len(),
             } as u64;
             early_events += chunk.partition_point(|event| unpack(event).time <= early_until);
         }
@@ -246,7 +248,11 @@ mod tests {
                 peak = peak.max(live.map(|(key, _)| key.bytes().len() as u64 + 9).sum());
             }
             let outcome = events
-                .count(Span::millis(ttl), Counting { pattern: ByKeyTimes::First, refreshes, overhead: 9 }, 200)
+                .count(
+                    Span::millis(ttl),
+                    Counting { pattern: ByKeyTimes::First, sends_update_before: false, refreshes, overhead: 9 },
+                    200,
+                )
                 .unwrap();
             assert_eq!(
                 (outcome.emitted, [outcome.early_wrong, outcome.early_repeats], outcome.peak.bytes),

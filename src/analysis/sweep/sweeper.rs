@@ -121,6 +121,7 @@ impl Sweeper<'_> {
         };
         Some(Counting {
             pattern,
+            sends_update_before: plan.sends_update_before,
             refreshes: pattern != ByKeyTimes::First || tuning.update == UpdateType::OnReadAndWrite,
             // Key group, namespace, timestamp and value.
             overhead: if job.key_groups <= 128 { 1 } else { 2 }

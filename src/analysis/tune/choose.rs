@@ -1,7 +1,8 @@
 //! From the least that fits to an answer that is safe to follow, and how far the capture bears it out.
 
 use super::{
-    knobs::{Knob, Setting, other_update, own_update},
+    knobs::{Knob, Opt, Setting, other_update, own_update},
+    model::COST_OF_OTHER_UPDATE,
     profile::{StateProfile, ladder},
     search::{Search, side_by_side},
     trial::Trial,
@@ -33,16 +34,24 @@ fn lengthened(knob: &Knob, (ttl, update): Setting, margin: f64) -> Setting {
 
 impl Search<'_> {
     /// Takes the TTL from each state for which it is not safe, or not worth having.
-    fn reasons(&self, least: &mut [Setting]) -> Vec<Reason> {
+    fn reasons(&self, least: &mut [Setting], budget: Budget) -> Vec<Reason> {
         let bytes: f64 = self.knobs.iter().zip(&*least).map(|(knob, setting)| knob.option_of(*setting).bytes).sum();
         let reason = |(knob, setting): (&Knob, &mut Setting)| {
             let none = (None, knob.today.1);
             let saving = knob.option_of(none).bytes - knob.option_of(*setting).bytes;
             let is_too_long = setting.0.is_none_or(|ttl| self.sweeper.capture().cannot_show(ttl).is_some());
+            let is_seen =
+                |option: &&Opt| option.setting.0.is_some_and(|ttl| self.sweeper.capture().cannot_show(ttl).is_none());
+            let few_misses =
+                knob.options.iter().filter(is_seen).filter(|option| option.misses <= budget.most_of(knob.reads));
+            let smallest = few_misses.map(|option| option.bytes).reduce(f64::min);
             let reason = match setting.0 {
                 _ if knob.is_small || (knob.is_bounded && saving <= bytes * NOT_WORTH_A_TTL) => Reason::Bounded,
                 ttl if knob.is_covered_by(ttl) => return Reason::Fits,
                 _ if knob.reads == 0 && knob.strangers == 0 => Reason::NeverRead,
+                None if smallest.is_some_and(|bytes| bytes * COST_OF_OTHER_UPDATE >= knob.option_of(none).bytes) => {
+                    Reason::NoSaving
+                }
                 _ if is_too_long => Reason::NoneIsSafe,
                 _ => return Reason::Fits,
             };
@@ -93,7 +102,7 @@ impl Search<'_> {
     fn within_budget(&mut self, budget: Budget, today: &Trial) -> Result<Answer> {
         let found = self.least_within(budget)?;
         let mut least = found.clone();
-        let reasons = self.reasons(&mut least);
+        let reasons = self.reasons(&mut least, budget);
         let fewest =
             today.measures.outputs.iter().map(|output| budget.most_of(output.at_stake)).fold(f64::INFINITY, f64::min);
         let (knobs, margin) = (self.knobs, if fewest < FEW_WRONG { MARGIN_FOR_FEW } else { MARGIN });
@@ -113,14 +122,16 @@ impl Search<'_> {
                 proposed = self.measure(&longer, false)?;
             }
         }
-        if !proposed.fits(budget) {
+        if !proposed.fits(budget) && self.measure(&least, false)?.fits(budget) {
             proposed = self.measure(&least, false)?;
         }
         let (capture, mut doubts) =
             (self.sweeper.capture(), self.limits_of_capture(&proposed.settings, &reasons, budget));
         let has_open_ttl =
             knobs.iter().zip(&proposed.settings).any(|(knob, (ttl, _))| ttl.is_some() && !knob.is_covered_by(*ttl));
-        if !proposed.would_last(budget) {
+        if !proposed.fits(budget) {
+            doubts.push(Doubt { why: "too few keys are sampled".into(), needs_capture_ms: None });
+        } else if !proposed.would_last(budget) {
             doubts.push(capture.still_rises("wrong results pile up towards its end"));
         } else if has_open_ttl && self.first_part_misleads(&found, margin, budget)? {
             doubts.push(capture.still_rises("what its first two thirds ask for breaks the budget in the last"));

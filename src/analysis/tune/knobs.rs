@@ -24,7 +24,7 @@ pub(super) struct Opt {
     pub misses: f64,
 }
 
-/// States that take one TTL: a single state, or in SQL all that one of the plan's TTLs governs.
+/// States that take one TTL: a single state, those of a Top-N, or in SQL all that one of the plan's TTLs governs.
 pub(super) struct Knob {
     pub states: Vec<usize>,
     pub today: Setting,
@@ -124,8 +124,14 @@ impl Knob {
     pub fn all(job: &Job, tuning: &Tuning, ladder: &[Span], profiles: &[Vec<StateProfile>]) -> Vec<Self> {
         let mut groups: Vec<Vec<usize>> = Vec::new();
         let setting = |state: usize| job.states[state].sql.as_ref()?.setting;
+        let is_top = |operator: usize| matches!(job.operators[operator].declared.sql_form, Some(SqlForm::TopN { .. }));
+        let share_ttl = |one: usize, other: usize| {
+            let operator = job.states[one].operator;
+            (setting(one).is_some() && setting(one) == setting(other))
+                || (is_top(operator) && operator == job.states[other].operator)
+        };
         for state in (0..job.states.len()).filter(|state| job.states[*state].ttl_matters()) {
-            match groups.iter_mut().find(|group| setting(state).is_some() && setting(group[0]) == setting(state)) {
+            match groups.iter_mut().find(|group| share_ttl(group[0], state)) {
                 Some(group) => group.push(state),
                 None => groups.push(vec![state]),
             }

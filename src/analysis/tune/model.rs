@@ -7,7 +7,7 @@ use super::{
 use crate::{model::Budget, units::Span};
 
 /// A change of update type must save this much, as it changes what the job means by idle.
-const COST_OF_OTHER_UPDATE: f64 = 1.1;
+pub(super) const COST_OF_OTHER_UPDATE: f64 = 1.1;
 /// A front keeps a point only if it is this much smaller than the last.
 const FINEST: f64 = 1.004;
 /// Where a miss costs so many times what it did under a longer TTL, a cliff lies between.

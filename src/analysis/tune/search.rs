@@ -11,7 +11,7 @@ use crate::{
     Error, Result,
     analysis::Sweeper,
     limits,
-    model::Budget,
+    model::{Budget, OutputCount},
     units::{Size, Span},
 };
 
@@ -126,7 +126,6 @@ impl<'a> Search<'a> {
         front.find(|candidate| candidate.bytes < to_beat && is_open(&candidate.settings)).map(|next| next.settings)
     }
 
-    /// With no TTL at all, a job is within any budget.
     pub fn least_within(&mut self, budget: Budget) -> Result<Vec<Setting>> {
         for _ in 0..self.most_rounds() {
             let Some(next) = self.next_try(budget, budget) else { break };
@@ -136,7 +135,13 @@ impl<'a> Search<'a> {
             let other = self.next_try(budget, budget.times(hedge)).unwrap_or_else(|| next.clone());
             self.measure_both([(&other, false), (&next, false)])?;
         }
-        Ok(self.best(budget).map_or_else(|| self.without_ttls(), |best| best.settings.clone()))
+        // A sample may be too small to show that any TTL fits. That is no evidence that none does.
+        let is_unproved = |trial: &&Trial| {
+            let is_open = |output: &OutputCount| output.fits(budget) || output.is_upper_bound();
+            !trial.fits(budget) && !trial.measures.fails && trial.measures.outputs.iter().all(is_open)
+        };
+        let unproved = self.trials.iter().filter(is_unproved).min_by_key(|trial| trial.measures.live_bytes());
+        Ok(unproved.or(self.best(budget)).map_or_else(|| self.without_ttls(), |best| best.settings.clone()))
     }
 
     /// Of the settings that a person would type. If none fits, the error is the smallest that was tried.

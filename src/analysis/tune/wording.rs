@@ -25,6 +25,8 @@ pub(super) enum Reason {
     Bounded,
     NeverRead,
     NoneIsSafe,
+    /// A TTL long enough drops less than its timestamps take.
+    NoSaving,
     /// It has today's TTL, as the capture cannot justify another.
     Kept,
 }
@@ -47,6 +49,7 @@ fn why(knob: &Knob, least: Setting, (ttl, update): Setting, reason: Reason, byte
             (Reason::Bounded, _) => format!("small and bounded: {bytes}"),
             (Reason::NeverRead, _) => "nothing reads it in this capture".into(),
             (Reason::NoneIsSafe, _) => format!("no TTL is safe: entries are read after up to {wait}"),
+            (Reason::NoSaving, _) => "a TTL that is long enough would save nothing yet; tune again as it grows".into(),
             (Reason::Kept, Some((least, _))) => format!("kept: the capture shows only that it needs at least {least}"),
             (Reason::Kept, None) => "kept: the capture cannot justify another".into(),
             (Reason::Size, _) => "what the size allows".into(),
@@ -172,7 +175,9 @@ fn headline(advice: &Advice, today: &Measures, proposed: &Measures, is_changed: 
                 proposed.size()
             )
         }
-        Some(limit) => format!("No TTLs fit in {limit}: the smallest take {}, with {figures}.", proposed.size()),
+        Some(limit) => {
+            format!("No TTLs fit in {limit}: the smallest that were tried take {}, with {figures}.", proposed.size())
+        }
         None if proposed.outputs.iter().any(is_bound) => {
             format!("The sample is too small to show that any TTL fits: {figures}. Sample more keys, or allow more.")
         }

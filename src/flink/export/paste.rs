@@ -58,7 +58,13 @@ pub(crate) fn lines_to_paste(job: &Job, old: &Tuning, new: &Tuning) -> Vec<Strin
             job.states_of(index).filter(|state| old.states[*state] != new.states[*state]).collect();
         // A join is only in SQL. An aggregate may be either, so it gets both forms.
         let is_join = matches!(operator.declared.sql_form, Some(SqlForm::Join { .. }));
-        for state in changed.iter().filter(|_| !is_join) {
+        let is_unhinted =
+            matches!(operator.declared.sql_form, Some(SqlForm::TopN { .. } | SqlForm::ChangelogNormalize));
+        lines.extend(changed.first().filter(|_| is_unhinted).map(|state| {
+            let ttl = option_duration(new.states[*state].ttl_in_effect().unwrap_or_default());
+            format!("\"ttl\" : \"{ttl}\"  -- {} takes no hint, so this goes in the compiled plan", operator.uid)
+        }));
+        for state in changed.iter().filter(|_| !is_join && !is_unhinted) {
             let (path, own) = (&job.states[*state].path, new.states[*state]);
             lines.push(match own.ttl_in_effect().map(in_one_unit) {
                 Some((count, unit)) => {

@@ -174,7 +174,7 @@ impl Exporter<'_> {
         })
     }
 
-    /// `table.exec.state.ttl` reaches every state, so it is set only where a hint cannot do and all have the same TTL.
+    /// `table.exec.state.ttl` reaches every state, so it is set only if all have the same TTL, and not where one hint will do.
     /// Adds a note for each setting that SQL cannot express.
     fn job_wide_ttl(&mut self) -> Option<String> {
         let job = self.job;
@@ -186,8 +186,9 @@ impl Exporter<'_> {
                 && self.tuning.states[*state].ttl_in_effect().is_some()
         };
         let unhinted: Vec<usize> = in_sql().filter(needs_option).collect();
-        let shared =
-            unhinted.first().map(|first| self.ttl(*first)).filter(|ttl| in_sql().all(|state| self.ttl(state) == *ttl));
+        let has_ttl = |state: &usize| self.tuning.states[*state].ttl_in_effect().is_some();
+        let first = in_sql().next().filter(has_ttl).filter(|_| !unhinted.is_empty() || in_sql().count() > 1);
+        let shared = first.map(|first| self.ttl(first)).filter(|ttl| in_sql().all(|state| self.ttl(state) == *ttl));
         for state in unhinted.into_iter().filter(|_| shared.is_none()) {
             self.notes.push(format!(
                 "{} takes no hint, so its TTL of {} is not set here: {SQL_TTL} would reach other states too. Set it in a compiled plan, by shelflife export THIS.sql --set STATE.ttl=… --to plan.",
