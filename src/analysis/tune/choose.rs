@@ -28,7 +28,8 @@ const NOT_WORTH_A_TTL: f64 = 0.02;
 
 /// A TTL that the job's own terms ask for needs no margin.
 fn lengthened(knob: &Knob, (ttl, update): Setting, margin: f64) -> Setting {
-    let longer = |ttl: Span| knob.enough.map_or(ttl.times(margin), |enough| ttl.times(margin).min(enough.max(ttl)));
+    let longer =
+        |ttl: Span| ttl.times(margin).min(knob.enough.filter(|enough| ttl <= *enough).unwrap_or(ttl.times(margin)));
     (ttl.map(|ttl| longer(ttl).max(knob.lag).typed_up()), update)
 }
 
@@ -100,7 +101,15 @@ impl Search<'_> {
     }
 
     fn within_budget(&mut self, budget: Budget, today: &Trial) -> Result<Answer> {
-        let found = self.least_within(budget)?;
+        let mut found = self.least_within(budget)?;
+        // A search stops just short of a lookback, which needs no margin and so is the better answer.
+        let at_lookback = |(knob, (ttl, update)): (&Knob, &Setting)| {
+            (knob.enough.filter(|enough| *enough == knob.floor && ttl.is_some()).or(*ttl), *update)
+        };
+        let at_lookbacks: Vec<Setting> = self.knobs.iter().zip(&found).map(at_lookback).collect();
+        if at_lookbacks != found && self.measure(&at_lookbacks, false)?.fits(budget) {
+            found = at_lookbacks;
+        }
         let mut least = found.clone();
         let reasons = self.reasons(&mut least, budget);
         let fewest =

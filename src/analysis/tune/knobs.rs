@@ -93,7 +93,12 @@ impl Knob {
             let option = |(step, ttl): (usize, &Span)| Opt {
                 setting: (Some(*ttl), update),
                 bytes: of_states().map(|state| state.bytes[step] as f64).sum(),
-                misses: of_states().map(|state| state.misses[step]).max().unwrap_or(0) as f64,
+                // What is missed past a lookback is accepted.
+                misses: of_states()
+                    .map(|state| state.misses[step])
+                    .max()
+                    .filter(|_| job.states[first].lookback.is_none())
+                    .unwrap_or(0) as f64,
             };
             options.extend(ladder.iter().enumerate().filter(|(_, ttl)| **ttl >= floor).map(option));
         }
