@@ -64,6 +64,9 @@ pub(crate) struct KeyHistory {
     /// Whether it is of a run of this key alone, which cannot tell when cleanup removes an entry.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_partial: bool,
+    /// Whether its wrong results are only those among a SQL job's examples.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub has_only_examples: bool,
 }
 
 impl KeyHistory {

@@ -141,6 +141,11 @@ pub(crate) fn key_history_text(history: &KeyHistory) -> String {
     let wrong = history.history.iter().filter(|entry| entry.what == HistoryKind::Wrong).count() as u64;
     let first = history.history.iter().find(|entry| entry.what == HistoryKind::Wrong);
     let first = first.map(|entry| format!(", the first at {}", date_time(entry.time_ms))).unwrap_or_default();
+    let wrong = match counted(wrong, "wrong result") {
+        wrong if history.has_only_examples => format!("{wrong} among the job's latest; earlier ones show as misses"),
+        wrong if history.omitted > 0 => format!("at least {wrong}{first}"),
+        wrong => format!("{wrong}{first}"),
+    };
     let omitted = (history.omitted > 0).then(|| {
         format!(
             "{} left out. The start is here, and what is near the first wrong result.",
@@ -149,7 +154,7 @@ pub(crate) fn key_history_text(history: &KeyHistory) -> String {
     });
     format!(
         "{}\n{}",
-        lines([format!("Key {}: {}{first}", history.key, counted(wrong, "wrong result"))].into_iter().chain(omitted)),
+        lines([format!("Key {}: {wrong}", history.key)].into_iter().chain(omitted)),
         table.without_blank_columns().text()
     )
 }

@@ -42,6 +42,12 @@ fn html_table(table: &Table) -> String {
     )
 }
 
+fn has_tag(line: &str) -> bool {
+    line.split('<')
+        .skip(1)
+        .any(|rest| rest.starts_with(|next: char| next.is_ascii_alphabetic() || "/!?".contains(next)))
+}
+
 fn html_code(lines: &[String]) -> String {
     format!("<pre>{}</pre>", lines.iter().map(|line| escape_html(line)).collect::<Vec<_>>().join("\n"))
 }
@@ -98,7 +104,7 @@ pub(crate) fn markdown(blocks: &[Block]) -> String {
             Block::Subheading(text) => format!("### {}", escape_markdown(text)),
             Block::Verdict(text) | Block::Alarm(text) => format!("> {}", escape_markdown(text)),
             // Some viewers take a tag for a tag even in a block of code.
-            Block::Code(lines) if lines.iter().any(|line| line.contains('<')) => html_code(lines),
+            Block::Code(lines) if lines.iter().any(|line| has_tag(line)) => html_code(lines),
             // An indented block has no fence for its text to close.
             Block::Code(lines) => {
                 lines.iter().map(|line| format!("    {}", plain_text(line))).collect::<Vec<_>>().join("\n")

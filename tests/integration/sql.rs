@@ -100,6 +100,17 @@ fn an_operator_that_throws_under_a_ttl_is_a_result_with_its_row() {
 }
 
 #[test]
+fn a_keys_life_leaves_out_only_its_own_lines() {
+    let folder = job("SELECT k, SUM(n) FROM t GROUP BY k;");
+    folder.append("t.csv", &(0..3000).map(|key| format!("k{key},1,2026-01-04 00:00:00\n")).collect::<String>());
+    let life = folder.run(&on_flink("explain job.sql --for a --ttl 1d --backend heap")).stdout;
+    assert!(
+        life.starts_with("Key a: 1 wrong result among") && life.contains("expired") && !life.contains("left out"),
+        "{life}"
+    );
+}
+
+#[test]
 fn what_is_wrong_is_named_with_its_line_or_its_cure() {
     job("SELECT k,\n  nope FROM t;").assert_refused(&on_flink("run job.sql"), &["job.sql:3: Column 'nope' not found"]);
     let folder = job("SELECT k, SUM(n) FROM t GROUP BY k;");

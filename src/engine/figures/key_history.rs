@@ -139,6 +139,7 @@ impl Run {
         self.merge_notes();
         let mut all =
             KeyHistory { key: key.into(), start_ms: self.clock.start, end_ms: self.now(), ..KeyHistory::default() };
+        all.has_only_examples = self.job.sql.is_some();
         let mut entries = Vec::new();
         for (operator, watch) in self
             .dataflow
@@ -147,7 +148,7 @@ impl Run {
             .enumerate()
             .filter_map(|(operator, stage)| Some((operator, stage.key_watch.as_ref()?)))
         {
-            all.omitted += watch.omitted;
+            all.omitted += if self.job.operators[operator].declared.is_sink { 0 } else { watch.omitted };
             // A replay's events and results only repeat its calls.
             let is_shown = |seen: &Seen| match seen {
                 Seen::Input(_, event) if self.job.operators[operator].declared.emits_reads => is_of_timer(event),
