@@ -28,8 +28,10 @@ const NOT_WORTH_A_TTL: f64 = 0.02;
 
 /// A TTL that the job's own terms ask for needs no margin.
 fn lengthened(knob: &Knob, (ttl, update): Setting, margin: f64) -> Setting {
-    let longer =
-        |ttl: Span| ttl.times(margin).min(knob.enough.filter(|enough| ttl <= *enough).unwrap_or(ttl.times(margin)));
+    let longer = |ttl: Span| match knob.enough {
+        Some(enough) if ttl <= enough => ttl.times(margin).min(enough),
+        _ => ttl.times(margin),
+    };
     (ttl.map(|ttl| longer(ttl).max(knob.lag).typed_up()), update)
 }
 
@@ -121,18 +123,19 @@ impl Search<'_> {
         // Most often this is the answer, which then needs no second run to confirm it.
         let mut proposed = self.measure(&raised(&least), true)?;
         for _ in 0..MOST_RAISES {
-            if !proposed.would_last(budget) {
-                // Only a TTL that has cost something is lengthened.
-                let is_blamed =
-                    |knob: usize| proposed.blamed.iter().any(|output| output[knob] > 0.0) || proposed.measures.fails;
-                let longer = raised(&proposed.settings).into_iter().zip(&proposed.settings).enumerate();
-                let longer: Vec<Setting> =
-                    longer.map(|(knob, (longer, same))| if is_blamed(knob) { longer } else { *same }).collect();
-                proposed = self.measure(&longer, false)?;
+            if proposed.would_last(budget) {
+                break;
             }
+            // Only a TTL that has cost something is lengthened.
+            let is_blamed =
+                |knob: usize| proposed.blamed.iter().any(|output| output[knob] > 0.0) || proposed.measures.fails;
+            let longer = raised(&proposed.settings).into_iter().zip(&proposed.settings).enumerate();
+            let longer: Vec<Setting> =
+                longer.map(|(knob, (longer, same))| if is_blamed(knob) { longer } else { *same }).collect();
+            proposed = self.measure(&longer, false)?;
         }
-        if !proposed.fits(budget) && self.measure(&least, false)?.fits(budget) {
-            proposed = self.measure(&least, false)?;
+        if !proposed.fits(budget) {
+            proposed = Some(self.measure(&least, false)?).filter(|least| least.fits(budget)).unwrap_or(proposed);
         }
         let (capture, mut doubts) =
             (self.sweeper.capture(), self.limits_of_capture(&proposed.settings, &reasons, budget));

@@ -5,13 +5,13 @@ use crate::{
     job::{Job, Owner},
     model::Tuning,
     operator::SqlForm,
-    state::{Kind, UpdateType},
+    state::{Kind, UpdateType, store::STAMP_LEN},
     units::Span,
 };
 
 /// A state with so few entries needs no TTL, if it does not grow.
 const FEW_ENTRIES: u64 = 100;
-const STAMP_BYTES: u64 = 8;
+
 const LAG: Span = Span::minutes(15);
 
 /// `None` is no TTL.
@@ -104,7 +104,7 @@ impl Knob {
         }
         // With no TTL there are no timestamps.
         let whole_bytes =
-            own().map(|state| state.whole_bytes.saturating_sub(state.whole_entries * STAMP_BYTES) as f64).sum();
+            own().map(|state| state.whole_bytes.saturating_sub(state.whole_entries * STAMP_LEN as u64) as f64).sum();
         options.push(Opt { setting: (None, own_update(tuning, first)), bytes: whole_bytes, misses: 0.0 });
         let is_bounded = own().all(|state| state.is_bounded);
         let need = job.states[first].lookback.or(operator.declared.horizon);

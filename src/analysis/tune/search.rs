@@ -27,8 +27,6 @@ pub(super) struct Search<'a> {
     pub knobs: &'a [Knob],
     budget: Option<Budget>,
     pub trials: Vec<Trial>,
-    /// Whether each trial was on the job's own backend.
-    is_real: Vec<bool>,
 }
 
 pub(super) fn is_typed(ttl: Option<Span>) -> bool {
@@ -56,7 +54,7 @@ pub(super) fn side_by_side<T: Send>(
 
 impl<'a> Search<'a> {
     pub fn new(sweeper: &'a Sweeper<'a>, knobs: &'a [Knob], budget: Option<Budget>) -> Self {
-        Self { sweeper, knobs, budget, trials: Vec::new(), is_real: Vec::new() }
+        Self { sweeper, knobs, budget, trials: Vec::new() }
     }
 
     pub fn model(&self) -> Model<'_> {
@@ -64,8 +62,7 @@ impl<'a> Search<'a> {
     }
 
     fn known(&self, settings: &[Setting], is_real: bool) -> Option<&Trial> {
-        let mut trials = self.trials.iter().zip(&self.is_real);
-        trials.find(|(trial, was_real)| trial.settings == settings && **was_real >= is_real).map(|(trial, _)| trial)
+        self.trials.iter().find(|trial| trial.settings == settings && trial.is_real >= is_real)
     }
 
     /// Runs these settings, unless they have been run.
@@ -74,7 +71,7 @@ impl<'a> Search<'a> {
             return Ok(trial.clone());
         }
         let trial = self.sweeper.trial(self.knobs, (settings, is_real), 1, self.trials.len() + 1)?;
-        self.is_real.push(is_real);
+
         Ok(self.trials.push_mut(trial).clone())
     }
 
@@ -83,10 +80,7 @@ impl<'a> Search<'a> {
         if both[0].0 != both[1].0 && both.iter().all(|(settings, is_real)| self.known(settings, *is_real).is_none()) {
             let trial = |which: usize| self.sweeper.trial(self.knobs, both[which], 2, self.trials.len() + 1);
             match side_by_side(|| trial(0), || trial(1)) {
-                Ok(trials) => {
-                    self.trials.extend(trials);
-                    self.is_real.extend(both.map(|(_, is_real)| is_real));
-                }
+                Ok(trials) => self.trials.extend(trials),
                 Err(error) if error.is_out_of_memory => {}
                 Err(error) => return Err(error),
             }

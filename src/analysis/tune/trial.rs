@@ -17,6 +17,8 @@ const DEVIATIONS: f64 = 2.0;
 pub(super) struct Trial {
     /// By knob.
     pub settings: Vec<Setting>,
+    /// Whether it was on the job's own backend.
+    pub is_real: bool,
     pub measures: Measures,
     /// Each output at the cut.
     pub early: Vec<OutputCount>,
@@ -59,7 +61,7 @@ impl Sweeper<'_> {
         let states: Vec<usize> = knobs.iter().flat_map(|knob| knob.states.clone()).collect();
         let measures = measures(self.job, &summary, &states);
         let blamed = measures.outputs.iter().map(|output| blamed(&summary, output, knobs, settings)).collect();
-        Ok(Trial { settings: settings.into(), early: outputs(self.job, &early, &states), measures, blamed })
+        Ok(Trial { settings: settings.into(), is_real, early: outputs(self.job, &early, &states), measures, blamed })
     }
 }
 

@@ -181,12 +181,11 @@ impl Exporter<'_> {
         let form =
             |state: &JobState| job.operators[state.operator].declared.sql_form.as_ref().filter(|_| state.ttl_matters());
         let in_sql = || (0..job.states.len()).filter(|state| form(&job.states[*state]).is_some());
-        let needs_option = |state: &usize| {
-            form(&job.states[*state]).is_some_and(SqlForm::ignores_ttl_hint)
-                && self.tuning.states[*state].ttl_in_effect().is_some()
-        };
-        let unhinted: Vec<usize> = in_sql().filter(needs_option).collect();
         let has_ttl = |state: &usize| self.tuning.states[*state].ttl_in_effect().is_some();
+        let needs_option =
+            |state: &usize| form(&job.states[*state]).is_some_and(SqlForm::ignores_ttl_hint) && has_ttl(state);
+        let unhinted: Vec<usize> = in_sql().filter(needs_option).collect();
+
         let first = in_sql().next().filter(has_ttl).filter(|_| !unhinted.is_empty() || in_sql().count() > 1);
         let shared = first.map(|first| self.ttl(first)).filter(|ttl| in_sql().all(|state| self.ttl(state) == *ttl));
         for state in unhinted.into_iter().filter(|_| shared.is_none()) {

@@ -14,7 +14,7 @@ use crate::{
     units::Millis,
 };
 
-const STAMP_LEN: usize = 8;
+pub(crate) const STAMP_LEN: usize = 8;
 const LIST_SEPARATOR: u8 = b',';
 const NULL_FLAG: u8 = 1;
 

@@ -27,6 +27,7 @@ pub(crate) use amount::Amount;
 pub(crate) use cell::Cell;
 pub(crate) use counts::{EntryCounts, Removal};
 pub(crate) use entries::Entries;
+pub(crate) use format::STAMP_LEN;
 pub(crate) use format::{Format, noise};
 pub(crate) use journal::{Journal, Operation};
 pub(crate) use row::Row;

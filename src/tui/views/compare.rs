@@ -57,9 +57,10 @@ fn featured_row<'a>(cx: &Context, theirs: &Featured, ours: &Featured) -> Vec<Lin
 /// Of the selected state's operator, or in SQL of the sinks.
 fn wrong(cx: &Context, sample: &Sample) -> u64 {
     let summary = &cx.frame.summary;
-    let is_sink = |index: usize| summary.sinks.iter().any(|sink| sink.table == summary.operators[index].uid);
-    let is_counted =
-        |index: usize| if summary.sql.is_some() { is_sink(index) } else { index == cx.selected_operator() };
+
+    let is_counted = |index: usize| {
+        if summary.sql.is_some() { summary.is_sink(&summary.operators[index]) } else { index == cx.selected_operator() }
+    };
     sample
         .operators
         .iter()
